@@ -1,0 +1,47 @@
+# Every target sets up what it needs. Only Python 3.11+ and make have to be there.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: help setup demo test test-github lint format clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+setup: $(READY) ## Install Heeler and its tools into .venv
+
+demo: $(READY) ## Watch three pull requests go through the loop; needs no account
+	@$(BIN)/heeler demo
+
+test: $(READY) ## Run the tests
+	$(BIN)/pytest -q -n auto
+
+test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check against GitHub's OpenAPI spec and recorded webhooks; needs npm
+	$(BIN)/pytest -q -m github_spec tests/github_spec
+
+lint: $(READY) ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY) ## Format the code and sort its imports
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+clean: ## Remove everything that the targets installed
+	rm -rf .tools .venv tests/github_spec/node_modules
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Heeler needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+$(READY): pyproject.toml uv.lock | $(UV)
+	$(UV) sync --quiet --frozen --python .tools/bin/python
+	@touch $@
+
+tests/github_spec/node_modules/.package-lock.json: tests/github_spec/package.json
+	cd tests/github_spec && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@

@@ -1,0 +1,1 @@
+"""The only place that wires back ends and registers features."""

@@ -1,0 +1,1 @@
+"""What every other folder builds on: settings, the clock, ids and errors."""

@@ -1,0 +1,26 @@
+"""Errors whose message is fit to show to a person."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HeelerError(Exception):
+    """An expected failure. The message says where, what and how to mend it, and holds no secret."""
+
+
+class UsageError(HeelerError):
+    """A command or a setting is wrong."""
+
+
+class RetryLater(HeelerError):
+    """The work cannot be done yet, through no fault of its own, and nothing of it was done."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that names the nearest known name. Empty if none is known."""
+    nearest = get_close_matches(name, list(known), n=1, cutoff=0)
+    return f' Did you mean "{nearest[0]}"?' if nearest else ""

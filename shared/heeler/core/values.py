@@ -1,0 +1,17 @@
+"""JSON values, and the one way to write and hash them."""
+
+import hashlib
+import json
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+"""None, a bool, a number, a string, or a list or string-keyed dict of these."""
+
+
+def canonical(value: Json) -> str:
+    """The same text for equal values, whatever the order of their keys."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def digest(value: Json) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()

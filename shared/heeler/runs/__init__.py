@@ -1,0 +1,1 @@
+"""Durable runs of trees: the step, signals, effects, and the work that falls due."""

@@ -1,0 +1,1 @@
+"""The table, the blob store and the queue, on one machine and on AWS."""
