@@ -1,8 +1,14 @@
 """The blob store's interface: large values, kept by the hash of their content."""
 
+import hashlib
+import re
 from typing import Protocol
 
 from heeler.core.errors import HeelerError
+from heeler.store.table import StoreError
+
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+_PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,64}")
 
 
 class MissingBlob(HeelerError):
@@ -15,3 +21,28 @@ class Blobs(Protocol):
 
     def get(self, workspace: str, digest: str) -> bytes:
         """Raises MissingBlob if there is none, and StoreError if its content does not match its hash."""
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def blob_name(workspace: str, digest: str) -> str:
+    """A relative path that stays in the workspace's own folder, even where names ignore case."""
+    if not _DIGEST.fullmatch(digest):
+        raise MissingBlob(f"{digest[:80]!r} names no blob. A blob's name is its SHA-256, in lower-case hex.")
+    if _PLAIN_NAME.fullmatch(workspace):
+        return f"{workspace}/{digest}"
+    return f"={digest_of(workspace.encode(errors='surrogatepass'))}/{digest}"
+
+
+def missing(place: str) -> MissingBlob:
+    return MissingBlob(f"{place}: there is no such blob. If it was deleted, restore it from a backup.")
+
+
+def verified(data: bytes, digest: str, place: str) -> bytes:
+    if digest_of(data) != digest:
+        raise StoreError(
+            f"{place}: the blob is damaged: it does not match its hash. Restore it from a backup."
+        )
+    return data

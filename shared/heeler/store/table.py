@@ -21,7 +21,7 @@ class StoreError(HeelerError):
 
 
 class LimitExceeded(HeelerError):
-    """A write is larger than DynamoDB allows."""
+    """A key, a write or a message is one that AWS would refuse. Nothing was written."""
 
 
 class Conflict(Exception):
@@ -66,6 +66,8 @@ class Put:
 
 @dataclass(frozen=True, slots=True)
 class Delete:
+    """Removes the item if it is at `version`. With ABSENT, it only checks that there is none."""
+
     key: Key
     version: int
 
@@ -107,7 +109,13 @@ class Table(Protocol):
         """
 
     def commit(self, writes: Sequence[Write]) -> None:
-        """All or nothing. Raises Conflict or LimitExceeded. A key appears at most once."""
+        """All or nothing. Raises Conflict or LimitExceeded. A key appears at most once.
+
+        After a StoreError the commit may or may not have been made: read to find out.
+        """
 
     def due(self, now: float) -> Iterator[Due]:
-        """The items of every workspace that are due at `now`, oldest first. A hint: the index may lag."""
+        """The items of every workspace that are due at `now`, oldest first. A hint: the index may lag.
+
+        It is safe to commit meanwhile. An item that is moved but stays due may then be seen again.
+        """
