@@ -1,0 +1,1 @@
+"""A stand-in for GitHub, served over HTTP on loopback, for the demo and the end-to-end tests."""

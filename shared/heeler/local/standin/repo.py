@@ -1,0 +1,119 @@
+"""One repository: its commits, files, labels and pull requests."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from heeler.core.errors import UsageError
+from heeler.core.values import Json, digest
+from heeler.local.standin.pull import Pull
+from heeler.local.standin.records import Commit
+from heeler.local.standin.shapes import webhooks
+
+if TYPE_CHECKING:
+    from heeler.local.standin.github import GitHub
+
+
+class Repo:
+    default_branch = "main"
+
+    def __init__(self, github: GitHub, full_name: str) -> None:
+        self.owner, _, self.name = full_name.partition("/")
+        if not self.owner or not self.name or "/" in self.name:
+            raise UsageError(f'"{full_name}" is not a repository\'s name; write it as "owner/name".')
+        self.github = github
+        self.full_name = full_name
+        self.labels: set[str] = set()
+        self.writers = {github.login}
+        self.pulls: dict[int, Pull] = {}
+        self.open_pulls = 0
+        self.workflows: dict[str, Collection[str]] = {}
+        """Each workflow's file name, and the inputs that it declares."""
+        self.dispatches: list[dict[str, Json]] = []
+        """Each has `event_type` and `client_payload`."""
+        self.workflow_dispatches: list[dict[str, Json]] = []
+        """Each has `workflow`, `ref` and `inputs`."""
+        self.commits: dict[str, Commit] = {}
+        self.created_at = self.pushed_at = github.now()
+        first = self.new_commit("Initial commit", github.login, (), {})
+        self.branches = {self.default_branch: first.sha}
+
+    @property
+    def tip(self) -> Commit:
+        """The head of the default branch."""
+        return self.commits[self.branches[self.default_branch]]
+
+    def put_file(self, path: str, data: bytes | str) -> None:
+        with self.github.locked():
+            content = data.encode() if isinstance(data, str) else data
+            self._commit_files(f"Update {path}", {**self.tip.files, path: content})
+
+    def delete_file(self, path: str) -> None:
+        with self.github.locked():
+            files = dict(self.tip.files)
+            del files[path]
+            self._commit_files(f"Delete {path}", files)
+
+    def open_pull(
+        self,
+        title: str = "Make a change",
+        body: str | None = "",
+        labels: Iterable[str] = (),
+        author: str | None = None,
+        branch: str | None = None,
+        fork: bool = False,
+        draft: bool = False,
+    ) -> Pull:
+        with self.github.locked():
+            author = author or self.github.login
+            number = len(self.pulls) + 1
+            first = self.new_commit(title, author, (self.tip.sha,), self.tip.files)
+            pull = Pull(
+                self, number, title, body or "", author, branch or f"change-{number}", first, fork, draft
+            )
+            self.pulls[number] = pull
+            self.open_pulls += 1
+            if not fork:
+                self.move_branch(pull.branch, first, author)
+            self.emit("pull_request", author, webhooks.pull_request(pull, "opened"))
+            for name in labels:
+                pull.label(name, by=author)
+            return pull
+
+    def resolve(self, ref: str) -> Commit | None:
+        """By branch name or full SHA."""
+        return self.commits.get(self.branches.get(ref.removeprefix("refs/").removeprefix("heads/"), ref))
+
+    def is_writer(self, login: str) -> bool:
+        return login.lower() in {writer.lower() for writer in self.writers}
+
+    def ensure_label(self, name: str, by: str) -> str:
+        """The repository's own spelling of the label, which is made if need be."""
+        for known in self.labels:
+            if known.lower() == name.lower():
+                return known
+        self.labels.add(name)
+        self.emit("label", by, webhooks.label_created(self, name))
+        return name
+
+    def new_commit(
+        self, message: str, by: str, parents: tuple[str, ...], files: Mapping[str, bytes]
+    ) -> Commit:
+        suite_id = self.github.next_id()
+        sha = digest([self.full_name, suite_id])[:40]
+        self.commits[sha] = Commit(sha, message, by, parents, self.github.now(), files, suite_id)
+        return self.commits[sha]
+
+    def move_branch(self, branch: str, commit: Commit, by: str, *, forced: bool = False) -> None:
+        before = self.branches.get(branch)
+        self.branches[branch] = commit.sha
+        self.pushed_at = self.github.now()
+        self.emit("push", by, webhooks.push(self, branch, before, commit, by, forced))
+
+    def emit(self, event: str, sender: str, payload: dict[str, Json]) -> None:
+        self.github.emit(event, {**payload, **webhooks.envelope(self, sender)})
+
+    def _commit_files(self, message: str, files: Mapping[str, bytes]) -> None:
+        by = self.github.login
+        self.move_branch(self.default_branch, self.new_commit(message, by, (self.tip.sha,), files), by)

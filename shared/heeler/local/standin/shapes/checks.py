@@ -1,0 +1,191 @@
+"""Check runs and their suite, commit statuses and workflow runs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from heeler.core.values import Json
+from heeler.local.standin.records import CheckRun, Commit, Status, WorkflowRun
+from heeler.local.standin.shapes import repos
+from heeler.local.standin.shapes.basics import WEB, identity, named_id, timestamp, user
+
+if TYPE_CHECKING:
+    from heeler.local.standin.repo import Repo
+
+_APP = "stand-in-ci"
+
+
+def all_pass(commit: Commit) -> bool:
+    return all(check.conclusion in {"success", "neutral", "skipped"} for check in commit.latest_checks())
+
+
+def check_run(repo: Repo, commit: Commit, run: CheckRun) -> dict[str, Json]:
+    url = f"{repos.api_url(repo)}/check-runs/{run.id}"
+    return {
+        **identity("CheckRun", run.id),
+        "name": run.name,
+        "head_sha": commit.sha,
+        "status": "completed" if run.conclusion else "in_progress",
+        "conclusion": run.conclusion,
+        "started_at": timestamp(run.started_at),
+        "completed_at": timestamp(run.completed_at),
+        "url": url,
+        **dict.fromkeys(["html_url", "details_url"], f"{repos.web_url(repo)}/runs/{run.id}"),
+        "external_id": "",
+        "output": dict.fromkeys(["title", "summary", "text"])
+        | {"annotations_count": 0, "annotations_url": f"{url}/annotations"},
+        "check_suite": {"id": commit.suite_id},
+        "app": _app(repo),
+        "pull_requests": _pulls_at(repo, commit),
+    }
+
+
+def check_suite(repo: Repo, commit: Commit) -> dict[str, Json]:
+    url = f"{repos.api_url(repo)}/check-suites/{commit.suite_id}"
+    ended = all(check.conclusion for check in commit.latest_checks())
+    return {
+        **identity("CheckSuite", commit.suite_id),
+        "head_sha": commit.sha,
+        "head_branch": next((name for name, sha in repo.branches.items() if sha == commit.sha), None),
+        "head_commit": plain_commit(commit),
+        "before": commit.parents[0],
+        "after": commit.sha,
+        "status": "completed" if ended else "in_progress",
+        "conclusion": ("success" if all_pass(commit) else "failure") if ended else None,
+        "created_at": timestamp(commit.at),
+        "updated_at": timestamp(repo.github.now()),
+        "url": url,
+        "check_runs_url": f"{url}/check-runs",
+        "latest_check_runs_count": len(commit.latest_checks()),
+        "app": _app(repo),
+        "pull_requests": _pulls_at(repo, commit),
+    }
+
+
+def status(repo: Repo, commit: Commit, status: Status) -> dict[str, Json]:
+    return {
+        **identity("Status", status.id),
+        "context": status.context,
+        "state": status.state,
+        "url": f"{repos.api_url(repo)}/statuses/{commit.sha}",
+        **dict.fromkeys(["created_at", "updated_at"], timestamp(status.created_at)),
+        **dict.fromkeys(["description", "target_url", "avatar_url"]),
+    }
+
+
+def combined_status(repo: Repo, commit: Commit, page: list[Status]) -> dict[str, Json]:
+    latest = commit.latest_statuses()
+    states = {each.state for each in latest}
+    url = f"{repos.api_url(repo)}/commits/{commit.sha}"
+    return {
+        "state": "failure"
+        if states & {"failure", "error"}
+        else "success"
+        if states == {"success"}
+        else "pending",
+        "sha": commit.sha,
+        "total_count": len(latest),
+        "statuses": [status(repo, commit, each) for each in page],
+        "repository": _minimal(repo),
+        "commit_url": url,
+        "url": f"{url}/status",
+    }
+
+
+def workflow(repo: Repo, name: str) -> dict[str, Json]:
+    path = f".github/workflows/{name.lower().replace(' ', '-')}.yml"
+    return {
+        **identity("Workflow", named_id(name)),
+        "name": name,
+        "path": path,
+        "state": "active",
+        "url": f"{repos.api_url(repo)}/actions/workflows/{named_id(name)}",
+        "html_url": f"{repos.web_url(repo)}/blob/{repo.default_branch}/{path}",
+        "badge_url": f"{repos.web_url(repo)}/workflows/{quote(name)}/badge.svg",
+        **dict.fromkeys(["created_at", "updated_at"], timestamp(repo.created_at)),
+    }
+
+
+def workflow_run(repo: Repo, commit: Commit, run: WorkflowRun) -> dict[str, Json]:
+    url = f"{repos.api_url(repo)}/actions/runs/{run.id}"
+    definition = workflow(repo, run.name)
+    head_repo = next((pull.head_repo for pull in repo.pulls.values() if pull.head == commit.sha), None)
+    return {
+        **identity("WorkflowRun", run.id),
+        "name": run.name,
+        "display_title": commit.message,
+        "event": "pull_request",
+        "status": run.status,
+        "conclusion": run.conclusion,
+        "run_number": 1,
+        "run_attempt": run.attempt,
+        "previous_attempt_url": f"{url}/attempts/{run.attempt - 1}" if run.attempt > 1 else None,
+        "workflow_id": definition["id"],
+        "workflow_url": definition["url"],
+        "path": definition["path"],
+        **{f"check_suite_{key}": value for key, value in identity("CheckSuite", run.suite_id).items()},
+        "check_suite_url": f"{repos.api_url(repo)}/check-suites/{run.suite_id}",
+        "head_branch": run.branch,
+        "head_sha": commit.sha,
+        "head_commit": plain_commit(commit),
+        "actor": user(repo.github.api_url, run.actor),
+        "triggering_actor": user(repo.github.api_url, run.actor),
+        "created_at": timestamp(run.created_at),
+        "run_started_at": timestamp(run.started_at),
+        "updated_at": timestamp(run.updated_at),
+        "url": url,
+        "html_url": f"{repos.web_url(repo)}/actions/runs/{run.id}",
+        **{f"{key}_url": f"{url}/{key}" for key in ["jobs", "logs", "cancel", "rerun", "artifacts"]},
+        "repository": _minimal(repo),
+        "head_repository": _minimal(repo, head_repo),
+        "pull_requests": _pulls_at(repo, commit),
+    }
+
+
+def plain_commit(commit: Commit) -> dict[str, Json]:
+    return {
+        "id": commit.sha,
+        "tree_id": repos.tree_id(commit),
+        "message": commit.message,
+        "timestamp": timestamp(commit.at),
+        "author": repos.signature(commit),
+        "committer": repos.signature(commit),
+    }
+
+
+def _minimal(repo: Repo, full_name: str | None = None) -> dict[str, Json]:
+    """Without the counts and times, so that a push elsewhere leaves a commit's CI as it was."""
+    kept = {"id", "node_id", "name", "full_name", "owner", "private", "fork", "description"}
+    fields = repos.repository(repo, full_name).items()
+    return {key: value for key, value in fields if key in kept or key.endswith("url")}
+
+
+def _app(repo: Repo) -> dict[str, Json]:
+    return {
+        **identity("App", named_id(_APP)),
+        "slug": _APP,
+        "name": "Stand-in CI",
+        "description": None,
+        "owner": user(repo.github.api_url, _APP),
+        **dict.fromkeys(["external_url", "html_url"], f"{WEB}/apps/{_APP}"),
+        **dict.fromkeys(["created_at", "updated_at"], timestamp(repo.created_at)),
+        "permissions": {"checks": "write"},
+        "events": [],
+    }
+
+
+def _pulls_at(repo: Repo, commit: Commit) -> list[Json]:
+    """GitHub leaves out a pull request from a fork."""
+    brief = {"id": named_id(repo.full_name), "url": repos.api_url(repo), "name": repo.name}
+    return [
+        {
+            "id": pull.id,
+            "number": pull.number,
+            "url": f"{repos.api_url(repo)}/pulls/{pull.number}",
+            "head": {"ref": pull.branch, "sha": pull.head, "repo": brief},
+            "base": {"ref": repo.default_branch, "sha": pull.base, "repo": brief},
+        }
+        for pull in repo.pulls.values()
+        if pull.head == commit.sha and pull.state == "open" and not pull.fork
+    ]

@@ -1,0 +1,163 @@
+"""A pull request, and its comments and events."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from heeler.core.values import Json
+from heeler.local.standin.records import Comment, IssueEvent
+from heeler.local.standin.shapes import checks, repos
+from heeler.local.standin.shapes.basics import identity, timestamp, user
+
+if TYPE_CHECKING:
+    from heeler.local.standin.pull import Pull
+
+
+def labels(pull: Pull) -> list[Json]:
+    return [repos.label(pull.repo, name) for name in sorted(pull.labels)]
+
+
+def listed(pull: Pull) -> dict[str, Json]:
+    """As the list has it: without mergeability and counts."""
+    api, number = repos.api_url(pull.repo), pull.number
+    links = {
+        "self": f"{api}/pulls/{number}",
+        "html": _page(pull),
+        "issue": f"{api}/issues/{number}",
+        "comments": f"{api}/issues/{number}/comments",
+        "commits": f"{api}/pulls/{number}/commits",
+        "review_comments": f"{api}/pulls/{number}/comments",
+        "review_comment": f"{api}/pulls/comments{{/number}}",
+        "statuses": f"{api}/statuses/{pull.head}",
+    }
+    return {
+        **identity("PullRequest", pull.id),
+        **_issue_fields(pull),
+        **{("url" if key == "self" else f"{key}_url"): href for key, href in links.items()},
+        "_links": {key: {"href": href} for key, href in links.items()},
+        "diff_url": f"{_page(pull)}.diff",
+        "patch_url": f"{_page(pull)}.patch",
+        "head": _end(pull, pull.head_repo, pull.branch, pull.head),
+        "base": _end(pull, pull.repo.full_name, pull.repo.default_branch, pull.base),
+        "merged_at": timestamp(pull.merge_commit.at) if pull.merge_commit else None,
+        "merge_commit_sha": pull.merge_commit.sha if pull.merge_commit else None,
+        "auto_merge": None,
+        "requested_reviewers": [],
+        "requested_teams": [],
+    }
+
+
+def full(pull: Pull) -> dict[str, Json]:
+    merge = pull.merge_commit
+    return {
+        **listed(pull),
+        "merged": merge is not None,
+        "merged_by": user(pull.github.api_url, merge.author) if merge else None,
+        "mergeable": None if merge else pull.mergeable,
+        "mergeable_state": _mergeable_state(pull),
+        "maintainer_can_modify": False,
+        "comments": len(pull.comments),
+        "commits": len(pull.commits),
+        **dict.fromkeys(["review_comments", "additions", "deletions", "changed_files"], 0),
+    }
+
+
+def issue(pull: Pull) -> dict[str, Json]:
+    """The issue that every pull request also is."""
+    api = repos.api_url(pull.repo)
+    url = f"{api}/issues/{pull.number}"
+    return {
+        **identity("Issue", pull.id),
+        **_issue_fields(pull),
+        "url": url,
+        "html_url": _page(pull),
+        "repository_url": api,
+        "labels_url": f"{url}/labels{{/name}}",
+        "comments_url": f"{url}/comments",
+        "events_url": f"{url}/events",
+        "comments": len(pull.comments),
+        "reactions": _no_reactions(url),
+        "pull_request": {"url": f"{api}/pulls/{pull.number}", "html_url": _page(pull)},
+    }
+
+
+def comment(pull: Pull, comment: Comment) -> dict[str, Json]:
+    api = repos.api_url(pull.repo)
+    url = f"{api}/issues/comments/{comment.id}"
+    return {
+        **identity("IssueComment", comment.id),
+        "url": url,
+        "html_url": f"{_page(pull)}#issuecomment-{comment.id}",
+        "issue_url": f"{api}/issues/{pull.number}",
+        "user": user(pull.github.api_url, comment.author),
+        "author_association": repos.association(pull.repo, comment.author),
+        "body": comment.body,
+        "created_at": timestamp(comment.created_at),
+        "updated_at": timestamp(comment.updated_at),
+        "reactions": _no_reactions(url),
+        "performed_via_github_app": None,
+    }
+
+
+def event(pull: Pull, event: IssueEvent) -> dict[str, Json]:
+    api = repos.api_url(pull.repo)
+    return {
+        **identity("IssueEvent", event.id),
+        "url": f"{api}/issues/events/{event.id}",
+        "event": event.event,
+        "actor": user(pull.github.api_url, event.actor),
+        "commit_id": event.commit,
+        "commit_url": event.commit and f"{api}/commits/{event.commit}",
+        "created_at": timestamp(event.created_at),
+        "performed_via_github_app": None,
+        **({"label": {"name": event.label, "color": "ededed"}} if event.label else {}),
+    }
+
+
+def _page(pull: Pull) -> str:
+    return f"{repos.web_url(pull.repo)}/pull/{pull.number}"
+
+
+def _issue_fields(pull: Pull) -> dict[str, Json]:
+    return {
+        "number": pull.number,
+        "state": pull.state,
+        "title": pull.title,
+        "body": pull.body or None,
+        "draft": pull.draft,
+        "user": user(pull.github.api_url, pull.author),
+        "author_association": repos.association(pull.repo, pull.author),
+        "labels": labels(pull),
+        "created_at": timestamp(pull.created_at),
+        "updated_at": timestamp(pull.updated_at),
+        "closed_at": timestamp(pull.closed_at),
+        "locked": False,
+        "assignees": [],
+        **dict.fromkeys(["assignee", "milestone", "active_lock_reason"]),
+    }
+
+
+def _end(pull: Pull, full_name: str | None, ref: str, sha: str) -> dict[str, Json]:
+    owner = full_name.partition("/")[0] if full_name else "ghost"
+    return {
+        "label": f"{owner}:{ref}",
+        "ref": ref,
+        "sha": sha,
+        "user": user(pull.github.api_url, owner),
+        "repo": repos.repository(pull.repo, full_name) if full_name else None,
+    }
+
+
+def _mergeable_state(pull: Pull) -> str:
+    if pull.mergeable is None or pull.merge_commit:
+        return "unknown"
+    if not pull.mergeable:
+        return "dirty"
+    head = pull.commits[-1]
+    statuses_pass = all(status.state == "success" for status in head.latest_statuses())
+    return "clean" if statuses_pass and checks.all_pass(head) else "unstable"
+
+
+def _no_reactions(url: str) -> dict[str, Json]:
+    kinds = ["total_count", "+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes"]
+    return {"url": f"{url}/reactions", **dict.fromkeys(kinds, 0)}
