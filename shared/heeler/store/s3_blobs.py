@@ -1,0 +1,38 @@
+"""The blob store on AWS."""
+
+from typing import TYPE_CHECKING
+
+from botocore.exceptions import ClientError
+
+from heeler.store.aws_errors import as_store_error, error_code
+from heeler.store.blobs import blob_name, digest_of, missing, verified
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+
+class S3Blobs:
+    """The role needs s3:ListBucket: without it S3 answers AccessDenied for a blob that is missing."""
+
+    def __init__(self, client: "S3Client", bucket: str) -> None:
+        self._client = client
+        self._bucket = bucket
+
+    def put(self, workspace: str, data: bytes) -> str:
+        digest = digest_of(data)
+        name = blob_name(workspace, digest)
+        with as_store_error(f"s3://{self._bucket}/{name}"):
+            self._client.put_object(Bucket=self._bucket, Key=name, Body=data)
+        return digest
+
+    def get(self, workspace: str, digest: str) -> bytes:
+        name = blob_name(workspace, digest)
+        place = f"s3://{self._bucket}/{name}"
+        with as_store_error(place):
+            try:
+                data = self._client.get_object(Bucket=self._bucket, Key=name)["Body"].read()
+            except ClientError as error:
+                if error_code(error) == "NoSuchKey":
+                    raise missing(place) from None
+                raise
+        return verified(data, digest, place)
