@@ -1,0 +1,133 @@
+"""Conditional GETs and paging, so that what has not changed costs nothing."""
+
+import threading
+from collections.abc import Callable, Hashable
+from datetime import datetime
+from functools import cache, partial
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from pydantic import TypeAdapter, ValidationError
+
+from heeler.core.values import Json
+from heeler.services.github.channel import PER_PAGE
+from heeler.services.github.errors import GitHubError
+from heeler.services.github.models import Model
+from heeler.services.github.ports import Cache, Cached, Meter
+from heeler.services.github.replies import Reply
+from heeler.services.github.shapes import array
+from heeler.services.github.transport import Transport
+
+T = TypeVar("T")
+
+MAX_PAGES = 100
+
+
+class _Page(Model, Generic[T]):
+    items: list[T]
+    next: str | None
+
+
+class Fetcher:
+    def __init__(self, transport: Transport, cache: Cache, meter: Meter) -> None:
+        self._transport = transport
+        self._cache = cache
+        self._meter = meter
+        self._lock = threading.Lock()
+        self.newest_date: datetime | None = None
+
+    def get(
+        self,
+        target: str,
+        kind: Any,
+        read: Callable[[Reply], T],
+        *,
+        key: str | None = None,
+        stamp: str | None = None,
+        keep_success: bool = False,
+        unchanged: Callable[[T, Reply], T] = lambda value, _: value,
+    ) -> T:
+        """What `read`, which returns a `kind`, makes of the reply or made of the same reply before.
+
+        If `read` makes a value of an error, that is used with no request while `stamp` stays the same,
+        since GitHub charges for every error. With `keep_success`, so is any other value.
+        `unchanged` may amend the old value from the headers of a 304.
+        """
+        key = key or target
+        adapter: TypeAdapter[T] = _adapter(kind)
+        old = self._cache.get(key)
+        try:
+            known = None if old is None else (old, adapter.validate_python(old.value))
+        except ValidationError:
+            known = None  # Stored by a version with other models.
+        if known and stamp is not None and known[0].stamp == stamp:
+            return known[1]
+
+        reply = self._request(target, known[0].etag if known else None)
+        if known and reply.status == 304:
+            etag, value = known[0].etag, unchanged(known[1], reply)
+        else:
+            etag, value = reply.headers.get("etag") if reply.status == 200 else None, read(reply)
+        kept = stamp if keep_success or reply.status >= 400 else None
+        new = Cached(etag=etag, stamp=kept, value=adapter.dump_python(value, mode="json"))
+        if new != old:
+            self._cache.put(key, new)
+        return value
+
+    def get_all(
+        self,
+        path: str,
+        kind: type[T],
+        shape: Callable[[Json], T | None],
+        identity: Callable[[T], Hashable],
+        *,
+        within: str | None = None,
+        **query: str,
+    ) -> list[T]:
+        """Every item of a list, once. `within` names the list's field, where the reply is an object."""
+        page_kind: type[_Page[T]] = _Page[kind]  # type: ignore[valid-type]
+        first = f"{path}?{urlencode({**query, 'per_page': PER_PAGE})}"
+
+        def following(target: str, number: int, reply: Reply, full: bool) -> str | None:
+            link = reply.next_link
+            if link and (linked := self._transport.resolve(link, target)):
+                return linked
+            # The ETag does not cover Link, so a full last page still answers 304 once another follows it.
+            # The page after it is therefore always asked for; while empty, it answers 304 too.
+            # Counting also serves where Link names another host, as it does behind a proxy.
+            return f"{first}&page={number + 1}" if link or full else None
+
+        def read(target: str, number: int, reply: Reply) -> _Page[T]:
+            raw = reply.parse(lambda data: array(data[within] if within else data))
+            items = reply.parse(lambda _: [item for item in map(shape, raw) if item is not None])
+            return page_kind(items=items, next=following(target, number, reply, len(raw) >= PER_PAGE))
+
+        def relink(target: str, number: int, page: _Page[T], reply: Reply) -> _Page[T]:
+            return page.model_copy(update={"next": page.next or following(target, number, reply, False)})
+
+        found: dict[Hashable, T] = {}
+        target = first
+        for number in range(1, MAX_PAGES + 1):
+            page = self.get(
+                target, page_kind, partial(read, target, number), unchanged=partial(relink, target, number)
+            )
+            found.update((identity(item), item) for item in page.items)
+            if page.next is None:
+                return list(found.values())
+            target = page.next
+        raise GitHubError(
+            f"GET {path} goes on past {MAX_PAGES} pages of {PER_PAGE}, which is the most that Heeler reads. "
+            "Close or delete what is no longer needed there."
+        )
+
+    def _request(self, target: str, etag: str | None) -> Reply:
+        reply = self._transport.request("GET", target, self._meter, etag=etag)
+        if date := reply.date:
+            with self._lock:
+                self.newest_date = max(date, self.newest_date or date)
+        return reply
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,10 @@
+"""The sizes that GitHub accepts in a write."""
+
+MAX_COMMENT = 65_536
+"""Characters in a comment."""
+
+MAX_CLIENT_PAYLOAD_KEYS = 10
+"""Top-level keys in a repository dispatch's `client_payload`."""
+
+MAX_CLIENT_PAYLOAD_BYTES = 63_999
+"""Bytes of JSON in it. GitHub says "less than 64KB"; this is the stricter reading."""

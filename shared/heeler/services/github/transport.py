@@ -1,0 +1,112 @@
+"""Carries requests to one GitHub server, and the token nowhere else."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from urllib.parse import SplitResult, urljoin, urlsplit
+
+from heeler.core.errors import HeelerError
+from heeler.core.values import Json
+from heeler.services.github.channel import Channel, Stale
+from heeler.services.github.credentials import checked_token
+from heeler.services.github.errors import GitHubError
+from heeler.services.github.names import parse_api_url
+from heeler.services.github.ports import Meter
+from heeler.services.github.replies import Reply
+
+TIMEOUT = 15
+"""Seconds for a request, from connecting to the reply's last byte, redirects included."""
+
+_MAX_REDIRECTS = 3
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+
+
+class Transport:
+    """Long-lived and thread-safe. It never sleeps, and never repeats a write that GitHub may have made.
+
+    A target is a path and query below the API's address, such as "/user".
+    """
+
+    def __init__(self, api_url: str, token: Callable[[], str]) -> None:
+        self._api = parse_api_url(api_url)
+        self._token = token
+        self._lock = threading.Lock()
+        self._idle: list[Channel] = []
+        self._closed = False
+
+    def request(
+        self, verb: str, target: str, meter: Meter, *, etag: str | None = None, body: Json = None
+    ) -> Reply:
+        """The reply, whatever its status, after any redirects."""
+        token = checked_token(self._token(), "The GitHub token")
+        headers = {**_HEADERS, "Authorization": f"Bearer {token}"}
+        if etag:
+            headers["If-None-Match"] = etag
+        name = f"{verb} {target.partition('?')[0]}"
+        # After a 302 or 303 a write may have been made, so it is not sent on.
+        redirects = (302, 303, 307, 308) if verb == "GET" else (307, 308)
+        deadline = time.monotonic() + TIMEOUT
+        with self._channel() as channel:
+            for _ in range(_MAX_REDIRECTS + 1):
+                meter.admit()
+                try:
+                    answer = channel.send(verb, target, headers, body, deadline)
+                except Stale:
+                    meter.admit()
+                    answer = channel.send(verb, target, headers, body, deadline)
+                reply = Reply(name, *answer, token)
+                try:
+                    meter.record(reply.usage)
+                except HeelerError:
+                    # The caller would take this error to mean that its write was not made.
+                    if verb == "GET":
+                        raise
+                if reply.status not in redirects or "location" not in reply.headers:
+                    return reply
+                target = self._redirected(reply, target)
+        raise GitHubError(f"GitHub keeps redirecting {name}. Check GITHUB_API_URL and any proxy.")
+
+    def resolve(self, url: str, target: str) -> str | None:
+        """The target for a URL in the reply to `target`. None if it leads away from this API."""
+        try:
+            found = urlsplit(urljoin(self._api.geturl() + target, url))
+            if _origin(found) != _origin(self._api) or not found.path.startswith(f"{self._api.path}/"):
+                return None
+        except ValueError:
+            return None
+        return found.path.removeprefix(self._api.path) + (f"?{found.query}" if found.query else "")
+
+    def close(self) -> None:
+        """Hangs up. Requests that are under way finish first."""
+        with self._lock:
+            self._closed = True
+            while self._idle:
+                self._idle.pop().close()
+
+    def _redirected(self, reply: Reply, target: str) -> str:
+        location = reply.headers["location"]
+        if moved := self.resolve(location, target):
+            return moved
+        raise GitHubError(
+            f"{reply.request} was redirected to {reply.quote(location.partition('?')[0])}, which is outside "
+            f"{self._api.geturl()}, so the token was not sent there. If the API has moved, "
+            "change GITHUB_API_URL."
+        )
+
+    @contextmanager
+    def _channel(self) -> Iterator[Channel]:
+        with self._lock:
+            channel = self._idle.pop() if self._idle else Channel(self._api, TIMEOUT)
+        try:
+            yield channel
+        finally:
+            with self._lock:
+                if self._closed:
+                    channel.close()
+                else:
+                    self._idle.append(channel)
+
+
+def _origin(url: SplitResult) -> tuple[str, str | None, int]:
+    return url.scheme, url.hostname, url.port or (443 if url.scheme == "https" else 80)
