@@ -1,0 +1,70 @@
+"""Leaves that run code inside the tick: a Python function, or a Lua expression."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from heeler.core.errors import HeelerError, did_you_mean
+from heeler.core.values import Json
+from heeler.trees.errors import TreeError
+from heeler.trees.leaves import LeafContext
+from heeler.trees.lua.host import evaluate
+from heeler.trees.messages import Status
+from heeler.trees.nodes.base import LeafNode, Name
+from heeler.trees.plain import plain_copy
+from heeler.trees.turn import Turn
+
+POLL_SECONDS = 1.0
+"""An action that is RUNNING waits on nothing that could wake the run, so it is asked again this soon."""
+
+
+class Action(LeafNode):
+    fn: Name
+    args: Json = Field(default_factory=dict)
+
+    def run(self, turn: Turn) -> Status:
+        status = _call(turn, self.fn, {} if self.args == {} else plain_copy(self.args, '"args"'))
+        if status is Status.FAILURE:
+            return self.fail(turn, f'fn "{self.fn}" returned failure.')
+        if status is Status.RUNNING:
+            turn.progress.memory[self.id] = True
+            turn.wake(turn.now + POLL_SECONDS)
+        return status
+
+
+class Condition(LeafNode):
+    fn: Name = ""
+    expression: str = Field(default="", min_length=1)
+
+    @model_validator(mode="after")
+    def _has_one_test(self) -> Self:
+        self._one_of("fn", "expression", required=True)
+        return self
+
+    def run(self, turn: Turn) -> Status:
+        if self.fn:
+            status = _call(turn, self.fn, {})
+            if status is Status.RUNNING:
+                raise TreeError(f'fn "{self.fn}" returned RUNNING, which a condition cannot. Use an action.')
+            holds = status is Status.SUCCESS
+        else:
+            holds = evaluate(f"not not ({self.expression}\n)", turn.blackboard, seconds=turn.lua_seconds)
+        return Status.SUCCESS if holds else self.fail(turn, "the condition does not hold.")
+
+
+def _call(turn: Turn, fn: str, args: Json) -> Status:
+    leaf = turn.leaves.get(fn)
+    if leaf is None:
+        raise TreeError(f'unknown fn "{fn}".{did_you_mean(fn, turn.leaves)}')
+    try:
+        answer: object = leaf(LeafContext(turn.blackboard, turn.now, args))
+    except HeelerError as error:
+        raise TreeError(f'fn "{fn}": {error}') from error
+    except Exception as error:
+        raise TreeError(f'fn "{fn}" raised {type(error).__name__}: {error}') from error
+    turn.blackboard.raise_store_error()
+    if isinstance(answer, bool):
+        return Status.SUCCESS if answer else Status.FAILURE
+    if isinstance(answer, Status):
+        return answer
+    raise TreeError(f'fn "{fn}" returned {type(answer).__name__}. Return a Status or a bool.')
