@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heeler.local.standin.repo import Repo
 
 _APP = "stand-in-ci"
+_CLONE_LINKS = {"clone_url", "git_url", "mirror_url", "ssh_url", "svn_url"}
 
 
 def all_pass(commit: Commit) -> bool:
@@ -42,22 +43,18 @@ def check_run(repo: Repo, commit: Commit, run: CheckRun) -> dict[str, Json]:
 
 
 def check_suite(repo: Repo, commit: Commit) -> dict[str, Json]:
-    url = f"{repos.api_url(repo)}/check-suites/{commit.suite_id}"
     ended = all(check.conclusion for check in commit.latest_checks())
     return {
         **identity("CheckSuite", commit.suite_id),
         "head_sha": commit.sha,
         "head_branch": next((name for name, sha in repo.branches.items() if sha == commit.sha), None),
-        "head_commit": plain_commit(commit),
         "before": commit.parents[0],
         "after": commit.sha,
         "status": "completed" if ended else "in_progress",
         "conclusion": ("success" if all_pass(commit) else "failure") if ended else None,
         "created_at": timestamp(commit.at),
         "updated_at": timestamp(repo.github.now()),
-        "url": url,
-        "check_runs_url": f"{url}/check-runs",
-        "latest_check_runs_count": len(commit.latest_checks()),
+        "url": f"{repos.api_url(repo)}/check-suites/{commit.suite_id}",
         "app": _app(repo),
         "pull_requests": _pulls_at(repo, commit),
     }
@@ -157,8 +154,9 @@ def plain_commit(commit: Commit) -> dict[str, Json]:
 def _minimal(repo: Repo, full_name: str | None = None) -> dict[str, Json]:
     """Without the counts and times, so that a push elsewhere leaves a commit's CI as it was."""
     kept = {"id", "node_id", "name", "full_name", "owner", "private", "fork", "description"}
-    fields = repos.repository(repo, full_name).items()
-    return {key: value for key, value in fields if key in kept or key.endswith("url")}
+    fields = repos.repository(repo, full_name)
+    links = {key for key in fields if key.endswith("url")} - _CLONE_LINKS
+    return {key: value for key, value in fields.items() if key in kept or key in links}
 
 
 def _app(repo: Repo) -> dict[str, Json]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from heeler.core.values import Json
 from heeler.local.standin.records import CheckRun, Comment, Commit, Status, WorkflowRun
 from heeler.local.standin.shapes import checks, pulls, repos
-from heeler.local.standin.shapes.basics import user
+from heeler.local.standin.shapes.basics import identity, user
 
 if TYPE_CHECKING:
     from heeler.local.standin.pull import Pull
@@ -59,14 +59,22 @@ def check_run(repo: Repo, commit: Commit, run: CheckRun, action: str) -> dict[st
 
 
 def check_suite_completed(repo: Repo, commit: Commit) -> dict[str, Json]:
-    return {"action": "completed", "check_suite": checks.check_suite(repo, commit)}
+    suite = checks.check_suite(repo, commit)
+    details = {
+        "head_commit": checks.plain_commit(commit),
+        "check_runs_url": f"{suite['url']}/check-runs",
+        "latest_check_runs_count": len(commit.latest_checks()),
+    }
+    return {"action": "completed", "check_suite": suite | details}
 
 
 def status(repo: Repo, commit: Commit, status: Status) -> dict[str, Json]:
+    fields = checks.status(repo, commit, status)
+    del fields["node_id"], fields["url"]
     tip = {"sha": commit.sha, "url": f"{repos.api_url(repo)}/commits/{commit.sha}"}
     names = [name for name, sha in repo.branches.items() if sha == commit.sha]
     return {
-        **checks.status(repo, commit, status),
+        **fields,
         "sha": commit.sha,
         "name": repo.full_name,
         "commit": repos.commit(repo, commit),
@@ -83,7 +91,13 @@ def workflow_run(repo: Repo, commit: Commit, run: WorkflowRun, action: str) -> d
 
 
 def repository_dispatch(repo: Repo, event_type: str, client_payload: Json) -> dict[str, Json]:
-    return {"action": event_type, "branch": repo.default_branch, "client_payload": client_payload}
+    """Only Apps get this one."""
+    return {
+        "action": event_type,
+        "branch": repo.default_branch,
+        "client_payload": client_payload,
+        "installation": identity("Installation", 1),
+    }
 
 
 def workflow_dispatch(workflow: str, ref: str, inputs: Json) -> dict[str, Json]:

@@ -1,0 +1,114 @@
+"""The client reads the spec's own example replies, which owe nothing to the stand-in."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler
+from socketserver import TCPServer
+
+import pytest
+
+from heeler.services.github.errors import UnreadableFile
+from tests.github_spec import spec
+from tests.github_spec.client import connected, method_names
+
+pytestmark = pytest.mark.github_spec
+
+NAME = "octocat/Hello-World"
+SHA = "6dcb09b5b57875f334f61aebed695e2e4193db5e"
+
+# A method's arguments after the repository, what to look at in its result, and what the example says there.
+CASES = {
+    "viewer": (None, lambda user: user.login, "octocat"),
+    "repository": ((), lambda repo: (repo.full_name, repo.default_branch), (NAME, "master")),
+    "branch_head": (("main",), str, "7fd1a60b01f91b314f59955a4e4d4e80d8edf11d"),
+    "labels": ((), list, ["bug", "enhancement"]),
+    "open_pulls": ((), lambda pulls: [(each.number, each.labels) for each in pulls], [(1347, ("bug",))]),
+    "pull": ((1,), lambda pull: (pull.head_sha, pull.head_repo, pull.mergeable), (SHA, NAME, True)),
+    "comments": ((1,), lambda comments: [each.body for each in comments], ["Me too"]),
+    "events": (
+        (1,),
+        lambda events: [(each.event, each.actor.login) for each in events],
+        [("closed", "octocat")],
+    ),
+    "commits": ((1,), lambda commits: [each.sha for each in commits], [SHA]),
+    "check_runs": ((SHA,), lambda runs: [each.conclusion for each in runs], ["neutral"]),
+    "statuses": ((SHA,), lambda statuses: [each.state for each in statuses], ["success", "success"]),
+    "workflow_runs": (
+        (SHA,),
+        lambda runs: [(each.name, each.status) for each in runs],
+        [("Build", "queued")],
+    ),
+    "can_write": (("octocat", "stamp"), bool, True),
+    "create_comment": ((1, "Me too"), lambda comment: comment.body, "Me too"),
+    "edit_comment": ((1, "Me too"), lambda comment: comment.id, 1),
+    "add_label": ((1, "bug"), lambda nothing: nothing, None),
+    "workflow_dispatch": (("ci.yml", "main", {}), lambda nothing: nothing, None),
+}
+
+
+def mended(example):
+    """The content of the spec's example file is garbled, and is not base64."""
+    is_file = isinstance(example, dict) and example.get("encoding") == "base64"
+    return example | {"content": "SGVs\nbG8=\n"} if is_file else example
+
+
+class Examples(BaseHTTPRequestHandler):
+    """Answers with the example that the server's `index` picks, and tells the server how many there are."""
+
+    def answer(self):
+        self.rfile.read(int(self.headers.get("content-length", 0)))
+        operation = spec.operation(self.command, self.path.partition("?")[0])
+        status = min(map(int, operation.definition["responses"]))
+        self.server.examples = operation.examples(status)
+        data = json.dumps(mended(self.server.examples[self.server.index])).encode()
+        self.send_response_only(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = answer
+
+
+@pytest.fixture(scope="module")
+def server():
+    with TCPServer(("127.0.0.1", 0), Examples) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def for_each_example(server, use):
+    results = []
+    while not results or len(results) < len(server.examples):
+        server.index = len(results)
+        with connected(f"http://127.0.0.1:{server.server_address[1]}", "token") as (reader, writer):
+            results.append(use(reader, writer))
+    return results
+
+
+def test_every_method_whose_reply_has_a_body_is_tried():
+    assert method_names() - CASES.keys() == {"file", "repository_dispatch"}
+
+
+@pytest.mark.parametrize("method", CASES)
+def test_an_example_reply_is_read(server, method):
+    arguments, look, expected = CASES[method]
+
+    def use(reader, writer):
+        call = getattr(reader if hasattr(reader, method) else writer, method)
+        return look(call() if arguments is None else call(NAME, *arguments))
+
+    results = for_each_example(server, use)
+    assert results == [expected] * len(results)
+
+
+def test_of_the_examples_of_contents_only_a_file_is_read(server):
+    def use(reader, _):
+        try:
+            return reader.file(NAME, "README.md", SHA)
+        except UnreadableFile:
+            return "refused"
+
+    # A file, a directory, a symlink and a submodule.
+    assert for_each_example(server, use) == [b"Hello", "refused", "refused", "refused"]
