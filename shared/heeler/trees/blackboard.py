@@ -101,9 +101,8 @@ class Blackboard:
 
         A store that is down must stop the step, not fail a node, even if the node's code caught the error.
         """
-        error, self._store_error = self._store_error, None
-        if error is not None:
-            raise error
+        if self._store_error is not None:
+            raise self._store_error
 
     def _value(self, key: str) -> Json:
         if key in self._written:

@@ -2,6 +2,7 @@
 
 local env = ...
 local SOURCE = "=code"
+local MAX_NAME_BYTES, MAX_KEYS_READ = 1000, 1000
 local bridge = {}
 
 -- By table: { kind, detail }. Sandboxed code can reach neither this nor any metatable.
@@ -24,9 +25,10 @@ end
 -- A Python function stays behind this wrapper, so neither it nor its exceptions are ever seen.
 local function guarded(callback)
   return function(name)
-    local ok, answer = pcall(callback, tostring(name))
-    if not ok then error("the host could not answer", 0) end
-    return answer
+    if #name > MAX_NAME_BYTES then error("a name is at most " .. MAX_NAME_BYTES .. " bytes long", 0) end
+    local reply = {}
+    if not pcall(callback, name, reply) then error("the host could not answer", 0) end
+    return reply[1]
   end
 end
 
@@ -79,11 +81,16 @@ end
 
 function bridge.offer_bb(read)
   read = guarded(read)
-  local asked, values = {}, {}
+  local asked, values, count = {}, {}, 0
   env.bb = setmetatable({}, {
     __index = function(_, key)
       if type(key) ~= "string" then return nil end
-      if not asked[key] then values[key], asked[key] = read(key), true end
+      if not asked[key] then
+        -- The host's time is not counted against the code, so the number of questions is.
+        count = count + 1
+        if count > MAX_KEYS_READ then error("an expression reads at most " .. MAX_KEYS_READ .. " keys", 0) end
+        values[key], asked[key] = read(key), true
+      end
       return values[key]
     end,
     __newindex = refuse("an expression cannot write to bb"),

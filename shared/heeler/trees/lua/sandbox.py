@@ -31,7 +31,7 @@ class LuaFault(TreeError):
 
 
 class Sandbox:
-    """The memory limit holds only while Lua code runs: Lua aborts if it is met in a call from Python."""
+    """The memory limit holds only while Lua code runs: lupa cannot recover if its own code meets it."""
 
     def __init__(self) -> None:
         # With no encoding, text crosses only as bytes. A str would arrive as a Python object.
@@ -50,10 +50,11 @@ class Sandbox:
     def offer(self, name: str, answer: Callable[[str], Json]) -> None:
         """Defines `bb` or `BT`. `answer` is asked about each field of it that the code reads."""
 
-        def callback(field: bytes) -> LuaValue:
+        def callback(field: bytes, reply: LuaValue) -> None:
+            # A returned value would be handed over under the limit, and meeting it there hangs lupa.
             self._lua.set_max_memory(0)
             try:
-                return self._give(answer(field.decode(errors="replace")))
+                reply[1] = self._give(answer(field.decode(errors="replace")))
             finally:
                 self._lua.set_max_memory(MAX_MEMORY)
 
@@ -149,7 +150,7 @@ def _encoded(text: str) -> bytes:
 
 
 def _fault(raw: bytes, line: int | None) -> LuaFault:
-    message = raw[:500].decode(errors="replace")
+    message = raw[:500].decode(errors="replace").partition("\nstack traceback:")[0]
     if position := _POSITION.match(message):
         message, line = message[position.end() :], int(position[1] or line or 0) or None
     if message == "not enough memory":
