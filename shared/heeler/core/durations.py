@@ -23,7 +23,7 @@ def parse_duration(text: str) -> timedelta:
 def format_duration(duration: timedelta) -> str:
     """To the second, in its two largest units."""
     left = max(0, round(duration.total_seconds()))
-    parts = []
+    parts: list[str] = []
     for unit in "dhms":
         count, left = divmod(left, int(_UNITS[unit]))
         if count or parts:

@@ -24,3 +24,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that names the nearest known name. Empty if none is known."""
     nearest = get_close_matches(name, list(known), n=1, cutoff=0)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def explain(error: Exception) -> str:
+    """One line for a person. The text of an unexpected error may hold anything, so only its type is given."""
+    if isinstance(error, HeelerError):
+        return str(error)
+    return f"Unexpected {type(error).__name__}; the log has the traceback."

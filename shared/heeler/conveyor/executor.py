@@ -1,0 +1,135 @@
+"""The conveyor's far end: makes each approved write at most once, and finds out what became of it.
+
+A lease cannot fence an outside service. So a write is sent only if the lease outlasts its time-out, it is
+never sent again, and "not found" is believed only once anything still in flight must have landed.
+"""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from heeler.conveyor import grants
+from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal
+from heeler.conveyor.moves import Move
+from heeler.conveyor.records import Action, State
+from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.core.values import Json
+from heeler.runs.work import Duty
+from heeler.store.records import Change, Save
+from heeler.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+LEASE_MARGIN = 30.0
+"""Beyond the write's own time-out, for the guard and the commit."""
+SETTLING_TIME = 60.0
+
+
+class Executor:
+    def __init__(self, kinds: Iterable[ActionKind[Any]]) -> None:
+        self._kinds = {kind.name: kind for kind in kinds}
+
+    @property
+    def duties(self) -> list[Duty[Any]]:
+        return [Duty(Action, self._attend)]
+
+    def _attend(self, workspace: Workspace, action: Action) -> None:
+        if action.state is State.PROPOSED:
+            return _end(workspace, action, State.EXPIRED, "Nobody decided on it in time.")
+        if action.kind not in self._kinds:
+            raise HeelerError(f'This Heeler knows no action "{action.kind}". A newer one may: upgrade.')
+        write = _Write(workspace, self._kinds[action.kind], action)
+        if action.state is State.APPROVED:
+            write.execute()
+        else:
+            write.recover()
+
+
+class _Write:
+    def __init__(self, workspace: Workspace, kind: ActionKind[Any], action: Action) -> None:
+        self._workspace = workspace
+        self._kind = kind
+        self._action = action
+        self._args = kind.arguments.model_validate(action.args)
+
+    def execute(self) -> None:
+        workspace, action = self._workspace, self._action
+        # Counted from before the guard, so that a worker that stalls cannot act on what it saw long ago.
+        lease_ends = workspace.now() + self._kind.timeout + LEASE_MARGIN
+        if action.approval and workspace.now() >= action.approval.expires_at:
+            return _end(workspace, action, State.EXPIRED, "Its approval ran out before it could be made.")
+        try:
+            self._check_approval()
+            reserved = self._kind.guard(workspace, action, self._args)
+        except Refusal as refusal:
+            return _end(workspace, action, State.CANCELLED, str(refusal))
+
+        move = Move(action, workspace.now()).to(State.EXECUTING, lease_ends=lease_ends, due_at=lease_ends)
+        workspace.commit([*move.changes(), *reserved])
+        self._action = move.action.saved()
+        if workspace.now() + self._kind.timeout > lease_ends:
+            return self._settle(State.FAILED, "Too little of its lease was left, so it was not sent.")
+        self._perform()
+
+    def recover(self) -> None:
+        """For an action that is executing, with no word of how that went."""
+        workspace, action = self._workspace, self._action
+        if not isinstance(self._kind, FindableKind):
+            cause = action.error or "Heeler was stopped while it was being sent."
+            return self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
+        asked_at = workspace.now()
+        certain_at = (action.lease_ends or 0) + SETTLING_TIME
+        found = self._kind.find(workspace, self._args)
+        if found is not None:
+            self._settle(State.EXECUTED, "Found afterwards.", found)
+        elif asked_at >= certain_at:
+            self._settle(State.FAILED, f"It was looked for, and was not made. {action.error or ''}".strip())
+        else:
+            workspace.commit([Save(action.but(due_at=certain_at))])
+
+    def _check_approval(self) -> None:
+        action = self._action
+        if action.approval is None or action.approval.args_hash != action.args_hash:
+            raise Refusal("Its arguments are not the ones that were approved.")
+        if grants.covering(self._workspace, action) is None:
+            raise Refusal(f"The standing approval {action.approval.grant} was withdrawn.")
+
+    def _perform(self) -> None:
+        try:
+            result = self._kind.perform(self._workspace, self._args)
+        except (NotWritten, RetryLater) as error:
+            self._settle(State.FAILED, str(error))
+        except Exception as error:
+            log.warning(
+                "%s: the outcome is in doubt: %s",
+                self._action.title,
+                explain(error),
+                exc_info=None if isinstance(error, HeelerError) else error,
+            )
+            now = self._workspace.now()  # nothing more will be sent, so the lease ends here
+            self._workspace.commit([Save(self._action.but(error=explain(error), lease_ends=now, due_at=now))])
+        else:
+            self._settle(State.EXECUTED, "", result)
+
+    def _settle(self, state: State, detail: str, result: Json = None) -> None:
+        workspace = self._workspace
+
+        def outcome() -> list[Change]:
+            action = workspace.get(Action, self._action.address)
+            if action is None or action.state is not State.EXECUTING:
+                return []
+            move = Move(action, workspace.now()).to(state, detail, result=result)
+            return [*move.changes(), *self._kind.settle(workspace, move.action, self._args)]
+
+        workspace.transact(outcome)
+        _report(self._action, state, detail)
+
+
+def _end(workspace: Workspace, action: Action, state: State, detail: str) -> None:
+    workspace.commit(Move(action, workspace.now()).to(state, detail).changes())
+    _report(action, state, detail)
+
+
+def _report(action: Action, state: State, detail: str) -> None:
+    level = logging.WARNING if state in (State.FAILED, State.UNKNOWN) else logging.INFO
+    log.log(level, "%s", f"{action.title}: {state}. {detail}".strip())

@@ -1,0 +1,118 @@
+"""What a run keeps in the table: a small head, an append-only log, and its unread signals."""
+
+from enum import IntEnum
+
+from heeler.core.values import Json
+from heeler.store.queue import Lane
+from heeler.store.records import Address, Part, Record, Work
+from heeler.trees.messages import Status
+
+LIVE = "live#"
+"""The head and the signals share this prefix, so that one query reads both."""
+LOG = "log#"
+
+
+def partition(run: str) -> str:
+    return f"run#{run}"
+
+
+class RunRef(Part):
+    id: str
+    place: str
+
+
+class Budget(Part):
+    """For a whole run; for a standing run, for each wake."""
+
+    steps: int = 1_000
+    seconds: float = 7 * 86_400
+
+
+class Head(Work):
+    KIND = "run"
+    LANE = Lane.TICK
+
+    id: str
+    tree: str
+    definition: str
+    """The digest of the definition that it starts on."""
+    input: dict[str, Json]
+    budget: Budget
+    started_at: float
+    status: Status = Status.RUNNING
+    error: str | None = None
+
+    @staticmethod
+    def at(run: str) -> Address:
+        return Address(partition(run), f"{LIVE}head")
+
+    @property
+    def address(self) -> Address:
+        return self.at(self.id)
+
+    @property
+    def ref(self) -> RunRef:
+        return RunRef(id=self.id, place=self.place)
+
+
+class Slot(Part):
+    """Where a blackboard value is: here or in a blob, followed by what the entries in `added` added."""
+
+    value: Json = None
+    blob: str | None = None
+    is_list: bool = False
+    added: tuple[int, int] | None = None
+    """The first and the last entry that added to this list."""
+
+
+class Entry(Record):
+    """The state of a run after one step, and what happened in it."""
+
+    KIND = "run-entry"
+
+    run: str
+    number: int
+    at: float
+    definition: str
+    state: Json
+    slots: dict[str, Slot]
+    added: dict[str, list[Json]]
+    events: list[Json]
+    steps: int
+    """Spent of the budget."""
+    woke_at: float | None
+    """When the budget's time began to run. None while a standing run rests."""
+
+    @staticmethod
+    def sort(number: int) -> str:
+        return f"{LOG}{number:010d}"
+
+    @property
+    def address(self) -> Address:
+        return Address(partition(self.run), self.sort(self.number))
+
+
+class Urgency(IntEnum):
+    """The order in which a step takes signals."""
+
+    RESULT = 0
+    POKE = 1
+    MESSAGE = 2
+
+
+class Pending(Work):
+    """A signal that no step has taken yet."""
+
+    KIND = "signal"
+    LANE = Lane.TICK
+
+    run: str
+    urgency: Urgency
+    id: str
+    name: str = ""
+    payload: Json = None
+    error: str | None = None
+
+    @property
+    def address(self) -> Address:
+        return Address(partition(self.run), f"{LIVE}signal#{self.urgency:d}#{self.id}")

@@ -1,0 +1,71 @@
+"""Records: the pydantic models that the table holds as JSON, each with its kind and format version."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from heeler.store.queue import Lane
+from heeler.store.table import ABSENT
+
+
+class Address(NamedTuple):
+    """A record's key within its workspace."""
+
+    partition: str
+    sort: str
+
+
+class Part(BaseModel):
+    """A record, or a piece of one. It never changes; `but` makes a changed copy."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def but(self, **changes: Any) -> Self:
+        unknown = changes.keys() - type(self).model_fields.keys()
+        if unknown:
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)}")
+        return self.model_copy(update=changes)
+
+
+class Record(Part):
+    KIND: ClassVar[str]
+    FORMAT: ClassVar[int] = 1
+    """Raise it whenever the fields change, so that older code refuses the record instead of misreading it."""
+
+    version: int = Field(default=ABSENT, exclude=True)
+    """The version that was read, which a write then expects."""
+    expires_at: float | None = Field(default=None, exclude=True)
+
+    @property
+    def address(self) -> Address:
+        raise AssertionError(f"{type(self).__name__} defines no address")
+
+    def saved(self) -> Self:
+        """This record as it stands after a commit that saved it."""
+        return self.but(version=self.version + 1)
+
+
+class Work(Record):
+    """A record that can have work outstanding. It is picked up at `due_at`, for as long as that is set."""
+
+    LANE: ClassVar[Lane]
+
+    place: str
+    """Where the work belongs, such as "github:owner/repo". Empty for the workspace's own."""
+    due_at: float | None = Field(default=None, exclude=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Save:
+    record: Record
+    hint: bool = True
+    """False for a lease: its holder nearly always finishes, and otherwise the sweep notices."""
+
+
+@dataclass(frozen=True, slots=True)
+class Drop:
+    record: Record
+
+
+Change = Save | Drop

@@ -1,0 +1,160 @@
+"""One workspace's view of the table, the blobs and the queue. All records are read and written here."""
+
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from heeler.core.clock import Clock
+from heeler.core.errors import HeelerError
+from heeler.core.values import Json, canonical
+from heeler.store.blobs import Blobs
+from heeler.store.queue import MAX_DELAY, Lane, Message, Queue
+from heeler.store.records import Address, Change, Drop, Record, Save, Work
+from heeler.store.table import Conflict, Delete, Item, Key, Put, StoreError, Table, Write
+
+log = logging.getLogger(__name__)
+
+R = TypeVar("R", bound=Record)
+
+DEFAULT_WORKSPACE = "default"
+MAX_INLINE_BYTES = 128 * 1024
+"""A larger record goes to the blob store, and its item holds only the hash."""
+_IN_BLOB = "blob:"
+_TRIES = 8
+
+
+class UnreadableRecord(HeelerError):
+    pass
+
+
+@dataclass(frozen=True)
+class Backends:
+    table: Table
+    blobs: Blobs
+    queue: Queue
+    clock: Clock
+
+
+class Workspace:
+    def __init__(self, backends: Backends, id: str = DEFAULT_WORKSPACE) -> None:
+        self.id = id
+        self._backends = backends
+
+    def now(self) -> float:
+        return self._backends.clock.now()
+
+    def get(self, model: type[R], address: Address) -> R | None:
+        item = self._backends.table.get(Key(self.id, *address))
+        return None if item is None else self.parse(model, item)
+
+    def query(
+        self,
+        model: type[R],
+        partition: str,
+        prefix: str = "",
+        *,
+        after: str | None = None,
+        limit: int | None = None,
+        reverse: bool = False,
+    ) -> list[R]:
+        items = self._backends.table.query(
+            self.id, partition, prefix, after=after, limit=limit, reverse=reverse
+        )
+        return [self.parse(model, item) for item in items]
+
+    def last(self, model: type[R], partition: str, prefix: str) -> R | None:
+        return next(iter(self.query(model, partition, prefix, limit=1, reverse=True)), None)
+
+    def items(self, partition: str, prefix: str, limit: int) -> list[Item]:
+        """For reading records of several kinds in one request. `parse` each."""
+        return self._backends.table.query(self.id, partition, prefix, limit=limit)
+
+    def parse(self, model: type[R], item: Item) -> R:
+        name = f"The stored record {item.key.partition}/{item.key.sort}"
+        if item.kind != model.KIND:
+            raise UnreadableRecord(f'{name} is of kind "{item.kind}", where "{model.KIND}" belongs.')
+        if item.format > model.FORMAT:
+            raise UnreadableRecord(
+                f"{name} has format {item.format}, and this Heeler knows formats up to {model.FORMAT}. "
+                "A newer Heeler wrote it: upgrade this one."
+            )
+        data: str | bytes = item.data
+        if item.data.startswith(_IN_BLOB):
+            data = self._backends.blobs.get(self.id, item.data.removeprefix(_IN_BLOB))
+        try:
+            record = model.model_validate_json(data)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(map(str, fault["loc"])) or "its JSON"
+            raise UnreadableRecord(f"{name} is damaged: {where}: {fault['msg']}.") from None
+        due = {"due_at": item.due_at} if isinstance(record, Work) else {}
+        return record.model_copy(update={"version": item.version, "expires_at": item.expires_at, **due})
+
+    def commit(self, changes: Sequence[Change]) -> None:
+        """All or nothing; raises Conflict. Then sends a hint for the work that falls due soon."""
+        self._backends.table.commit([self._write(change) for change in changes])
+        self.hint(
+            change.record
+            for change in changes
+            if isinstance(change, Save) and change.hint and isinstance(change.record, Work)
+        )
+
+    def transact(self, plan: Callable[[], Sequence[Change]]) -> None:
+        """Commits what `plan` returns. After a lost race it is called again, so it must read afresh."""
+        for _ in range(_TRIES):
+            try:
+                return self.commit(plan())
+            except Conflict:
+                continue
+        raise StoreError(f"Other writers changed the same records {_TRIES} times in a row. Try again.")
+
+    def hint(self, work: Iterable[Work]) -> None:
+        now = self.now()
+        messages: defaultdict[Lane, list[Message]] = defaultdict(list)
+        for record in work:
+            if record.due_at is not None and record.due_at - now <= MAX_DELAY:
+                body = hint_for(Key(self.id, *record.address))
+                messages[record.LANE].append(Message(body, max(0, record.due_at - now)))
+        for lane, batch in messages.items():
+            try:
+                self._backends.queue.send(lane, batch)
+            except StoreError as error:
+                log.warning("A queue message was not sent, so its work waits for the sweep: %s", error)
+
+    def put_value(self, value: Json) -> str:
+        """Keeps a large value in the blob store. Returns its digest."""
+        return self._backends.blobs.put(self.id, canonical(value).encode())
+
+    def get_value(self, digest: str) -> Json:
+        return json.loads(self._backends.blobs.get(self.id, digest))
+
+    def _write(self, change: Change) -> Write:
+        record = change.record
+        key = Key(self.id, *record.address)
+        if isinstance(change, Drop):
+            return Delete(key, record.version)
+        data = record.model_dump_json()
+        if len(encoded := data.encode()) > MAX_INLINE_BYTES:
+            data = _IN_BLOB + self._backends.blobs.put(self.id, encoded)
+        due_at = record.due_at if isinstance(record, Work) else None
+        return Put(Item(key, record.KIND, record.FORMAT, data, record.version, due_at, 0, record.expires_at))
+
+
+def hint_for(key: Key) -> str:
+    """A queue message only names a record. What there is to do is read from the table."""
+    return json.dumps(key._asdict())
+
+
+def hinted_key(body: str) -> Key:
+    try:
+        key = Key(**json.loads(body))
+    except (ValueError, TypeError):
+        key = None
+    if key is None or not all(isinstance(part, str) and part for part in key):
+        raise HeelerError("This queue message does not name a record by workspace, partition and sort.")
+    return key
