@@ -1,0 +1,100 @@
+"""Sums up a commit's CI: check runs, commit statuses and workflow runs, the latest attempt of each."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from typing import TypeVar
+
+from heeler.services.github.models import CheckRun, CommitStatus, WorkflowRun
+
+T = TypeVar("T", CheckRun, CommitStatus, WorkflowRun)
+
+
+class State(Enum):
+    PASSED = auto()
+    FAILED = auto()
+    RUNNING = auto()
+    CANCELLED = auto()
+    HELD = auto()
+    """Awaits a person's approval."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: State
+    url: str | None = None
+    started_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Ci:
+    checks: tuple[Check, ...] = ()
+
+    def among(self, state: State) -> list[Check]:
+        return [check for check in self.checks if check.state is state]
+
+    @property
+    def failed(self) -> list[Check]:
+        return self.among(State.FAILED)
+
+    @property
+    def pending(self) -> list[Check]:
+        """A cancelled check has given no answer yet, unless it was cancelled because another failed."""
+        return self.among(State.RUNNING) + ([] if self.failed else self.among(State.CANCELLED))
+
+    @property
+    def all_passed(self) -> bool:
+        """Also true when there are none."""
+        return all(check.state is State.PASSED for check in self.checks)
+
+
+def sum_up(
+    check_runs: Sequence[CheckRun], statuses: Sequence[CommitStatus], workflow_runs: Sequence[WorkflowRun]
+) -> Ci:
+    workflows = _latest(workflow_runs, lambda run: (run.workflow_id, run.event))
+    current = {run.suite_id for run in workflows} - {None}
+    superseded = {run.suite_id for run in workflow_runs} - current - {None}
+    # Two workflows may each have a job named "test", and both count. Other apps' checks go by name.
+    jobs = _latest(
+        (run for run in check_runs if run.suite_id not in superseded),
+        lambda run: (run.app_id, run.suite_id if run.suite_id in current else None, run.name),
+    )
+    told_by_jobs = {(job.suite_id, _state(job.status, job.conclusion)) for job in jobs if job.suite_id}
+    return Ci(
+        (
+            *(Check(job.name, _state(job.status, job.conclusion), job.url, job.started_at) for job in jobs),
+            *(
+                Check(status.context, _status_state(status.state), status.url, status.created_at)
+                for status in _latest(statuses, lambda status: status.context.casefold())
+            ),
+            *(
+                Check(run.name, _workflow_state(run), run.url, run.started_at)
+                for run in workflows
+                if (run.suite_id, _workflow_state(run)) not in told_by_jobs
+            ),
+        )
+    )
+
+
+def _latest(attempts: Iterable[T], identity: Callable[[T], Hashable]) -> list[T]:
+    return list({identity(attempt): attempt for attempt in sorted(attempts, key=lambda a: a.id)}.values())
+
+
+def _state(status: str, conclusion: str | None) -> State:
+    if status != "completed" or conclusion is None:
+        return State.RUNNING
+    if conclusion in ("success", "skipped", "neutral"):
+        return State.PASSED
+    return State.CANCELLED if conclusion in ("cancelled", "stale") else State.FAILED
+
+
+def _workflow_state(run: WorkflowRun) -> State:
+    if "action_required" in (run.status, run.conclusion) or run.status == "waiting":
+        return State.HELD
+    return _state(run.status, run.conclusion)
+
+
+def _status_state(state: str) -> State:
+    return {"success": State.PASSED, "pending": State.RUNNING}.get(state, State.FAILED)

@@ -1,0 +1,188 @@
+"""The ledger: what Heeler remembers of one pull request. It outlives runs, and no tree can write it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, Self
+
+from heeler.keepalive.reasons import Reason
+from heeler.keepalive.settings import Rules
+from heeler.store.records import Address, Part, Record
+from heeler.store.workspace import Workspace
+
+
+class Task(Part):
+    number: int
+    """What instructions and reports call it. It never changes, and is never used again."""
+    key: str
+    text: str
+    section: Literal["tasks", "acceptance"]
+    pinned: bool
+    listed: bool = True
+    """False for a pinned task that has vanished from the body, or was waived."""
+    ticked: bool = False
+    ever_ticked: bool = False
+    reported_in: int | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.ticked or self.reported_in is not None
+
+
+class Outcome(StrEnum):
+    PROGRESS = "progress"
+    NO_PROGRESS = "no-progress"
+    UNANSWERED = "unanswered"
+    UNKNOWN = "unknown"
+    """Another supervisor's round, with too little left to judge it by."""
+
+
+class Attempt(Part):
+    """One instruction. It is reserved before it is posted, and has no comment until then."""
+
+    round: int
+    attempt: int
+    trace: str
+    head: str | None
+    ticks: int | None
+    """With `head`, how things stood at its start."""
+    agent: str = ""
+    reason: Reason | None = None
+    comment_id: int | None = None
+    comment_url: str = ""
+    posted_at: datetime | None = None
+    dispatch_owed: bool = False
+    answered: bool = False
+    commit: str | None = None
+    """The latest commit that it brought, merges aside."""
+    outcome: Outcome | None = None
+    """None while it is open. A late answer can still better it, until the next instruction."""
+
+
+class TakenUp(Part):
+    """Rounds that the Actions keepalive had counted."""
+
+    rounds: int
+    at: datetime
+
+
+class Standing(Part):
+    """A decision, and since when its reason has held."""
+
+    reason: Reason
+    message: str
+    advice: str
+    since: datetime
+
+
+class Ledger(Record):
+    KIND = "keepalive-ledger"
+
+    repo: str
+    number: int
+    runs: int = 0
+    title: str = ""
+    url: str = ""
+    agent: str = ""
+
+    tasks: tuple[Task, ...] = ()
+    numbered: int = 0
+    """The highest task number given out. 0 until activation."""
+    ticks: int = 0
+    """How many boxes were ever seen ticked. Ticking one twice counts once."""
+    asked_rounds: int | None = None
+    asked_failures: int | None = None
+
+    attempts: tuple[Attempt, ...] = ()
+    taken_up: TakenUp | None = None
+    forgiven: int = 0
+    """This many attempts, from the first, no longer count as failures."""
+    granted_after: int = 0
+    """The round after which a person last granted more."""
+    events_seen: int | None = None
+    """The id of the newest label event that was dealt with. None before the first look."""
+
+    head: str = ""
+    head_seen_at: datetime | None = None
+    active_at: datetime | None = None
+
+    standing: Standing | None = None
+    escalation: Standing | None = None
+    problem: str | None = None
+    """Why the latest write to GitHub failed."""
+
+    @staticmethod
+    def at(repo: str, number: int) -> Address:
+        return Address(f"pulls#{repo.lower()}", f"{number:010d}")
+
+    @property
+    def address(self) -> Address:
+        return self.at(self.repo, self.number)
+
+    @property
+    def name(self) -> str:
+        return f"{self.repo}#{self.number}"
+
+    @property
+    def is_live(self) -> bool:
+        """Whether a run should be looking after it."""
+        return self.runs > 0 and not (self.standing and self.standing.reason.ends_run)
+
+    @property
+    def latest(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts else None
+
+    @property
+    def rounds(self) -> int:
+        return max(self.latest.round if self.latest else 0, self.taken_up.rounds if self.taken_up else 0)
+
+    @property
+    def upcoming(self) -> tuple[int, int]:
+        """The round and attempt of the next instruction."""
+        latest = self.latest
+        if latest and latest.outcome is Outcome.UNANSWERED and latest.round == self.rounds:
+            return latest.round, latest.attempt + 1
+        return self.rounds + 1, 1
+
+    @property
+    def failures(self) -> int:
+        """Attempts in a row without progress."""
+        count = 0
+        for attempt in reversed(self.attempts[self.forgiven :]):
+            if attempt.outcome in (Outcome.PROGRESS, Outcome.UNKNOWN):
+                break
+            count += attempt.outcome is not None
+        return count
+
+    @property
+    def tasks_done(self) -> int:
+        return sum(task.done for task in self.tasks)
+
+    @property
+    def tasks_open(self) -> int:
+        return len(self.tasks) - self.tasks_done
+
+    def max_rounds(self, rules: Rules) -> int:
+        return _asked(self.asked_rounds, rules.max_rounds, rules)
+
+    def failure_threshold(self, rules: Rules) -> int:
+        # Each failure can be a paid instruction that spends no round, so the ceiling binds here too.
+        return _asked(self.asked_failures, rules.failure_threshold, rules)
+
+    def cap(self, rules: Rules) -> int:
+        """The last round that may be posted."""
+        return self.granted_after + self.max_rounds(rules)
+
+    def with_latest(self, attempt: Attempt) -> Self:
+        return self.but(attempts=(*self.attempts[:-1], attempt))
+
+
+def _asked(asked: int | None, default: int, rules: Rules) -> int:
+    return default if asked is None else min(asked, rules.max_rounds_ceiling)
+
+
+def ledger_of(workspace: Workspace, repo: str, number: int) -> Ledger:
+    return workspace.get(Ledger, Ledger.at(repo, number)) or Ledger(repo=repo, number=number)
+
+
+def ledgers_of(workspace: Workspace, repo: str) -> list[Ledger]:
+    return workspace.query(Ledger, Ledger.at(repo, 0).partition)

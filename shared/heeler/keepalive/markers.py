@@ -1,0 +1,76 @@
+"""The hidden markers by which Heeler's comments are known. Callers check the author too."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from heeler.core.values import digest
+
+STATUS = "<!-- keepalive-loop-summary -->"
+
+_LEADING = re.compile(r"\A(?:[\s\ufeff]*<!--[^<>]{0,300}-->){1,12}")
+_FIELD = re.compile(r"<!--\s*keepalive-(round|attempt|trace)\s*:\s*([\w.:-]{1,100}?)\s*-->")
+_NUMBER = re.compile(r"[1-9][0-9]{0,5}")
+_BASELINE = re.compile(r"<!-- heeler-baseline: ([0-9a-f]{7,64}) ([0-9]{1,6}) -->")
+_STATE = re.compile(r"^ {0,3}<!--\s*keepalive-state:v1\s+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Marks:
+    round: int
+    attempt: int
+    trace: str
+    head: str | None = None
+    ticks: int | None = None
+    """With `head`, how things stood at the start, so that an empty store can still judge the round."""
+
+
+def trace_for(repo: str, number: int, round: int) -> str:
+    """The same on every machine, so that any of them finds an instruction that another posted."""
+    return f"{digest([repo.lower(), number])[:6]}-pr{number}-r{round}"
+
+
+def opening(marks: Marks) -> str:
+    return (
+        f"<!-- keepalive-round: {marks.round} -->\n"
+        f"<!-- keepalive-attempt: {marks.attempt} -->\n"
+        "<!-- codex-keepalive-marker -->\n"
+        f"<!-- keepalive-trace: {marks.trace} -->\n"
+    )
+
+
+def closing(marks: Marks) -> str:
+    return f"<!-- heeler-baseline: {marks.head} {marks.ticks} -->"
+
+
+def read_marks(body: str) -> Marks | None:
+    """Only markers that open the comment count, so one that is quoted in a reply is just text."""
+    leading = _LEADING.match(body)
+    fields = dict(_FIELD.findall(leading[0])) if leading else {}
+    round, attempt = fields.get("round", ""), fields.get("attempt", "1")
+    if not (_NUMBER.fullmatch(round) and _NUMBER.fullmatch(attempt)):
+        return None
+    baseline = _BASELINE.fullmatch(body.rstrip().rpartition("\n")[2])
+    head, ticks = (baseline[1], int(baseline[2])) if baseline else (None, None)
+    return Marks(int(round), int(attempt), fields.get("trace", ""), head, ticks)
+
+
+def is_status(body: str) -> bool:
+    return body.lstrip().startswith(STATUS)
+
+
+def state(iteration: int) -> str:
+    return f"<!-- keepalive-state:v1 {json.dumps({'iteration': iteration})} -->"
+
+
+def read_iteration(body: str) -> int:
+    """The rounds that the Actions keepalive has recorded in this comment, or 0."""
+    start = _STATE.search(body)
+    if start is None:
+        return 0
+    try:
+        recorded, _ = json.JSONDecoder().raw_decode(body, start.end())
+    except (ValueError, RecursionError):
+        return 0
+    iteration = str(recorded.get("iteration")) if isinstance(recorded, dict) else ""
+    return int(iteration) if _NUMBER.fullmatch(iteration) else 0

@@ -1,0 +1,45 @@
+"""Makes other people's text safe to repeat in a comment.
+
+Agents and marker readers match raw text, even in code, so escaping is not enough. An invisible space
+breaks each mention, tag, entity and marker name, and leaves it looking the same.
+"""
+
+import re
+from collections.abc import Iterable
+
+BREAK = "\u200b"
+
+_ACTIVE = (
+    r"@(?=\S)",
+    r"<(?=[A-Za-z/!?])",
+    r"&(?=#|[A-Za-z]+;)",
+    r"keepalive-(?=round|attempt|trace|marker|state|loop-summary)",
+)
+
+
+class Quoter:
+    def __init__(self, mentions: Iterable[str]) -> None:
+        """`mentions` summon agents. They need not begin with an at sign."""
+        starts = (f"{re.escape(text[0])}(?={re.escape(text[1:])})" for text in mentions if len(text) > 1)
+        self._active = re.compile("|".join((*_ACTIVE, *starts)), re.IGNORECASE)
+
+    def line(self, text: str, limit: int = 500) -> str:
+        """On one line, so that it cannot leave the paragraph or list item that it is put in."""
+        return self._inert(clip(" ".join(text.split()), limit))
+
+    def block(self, text: str, limit: int) -> str:
+        """As a block quote, whose end also ends any fence left open in it."""
+        lines = self._inert(clip(text.strip(), limit)).splitlines()
+        return "\n".join(f"> {line}".rstrip() for line in lines)
+
+    def _inert(self, text: str) -> str:
+        return self._active.sub(lambda found: found[0] + BREAK, text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def link(url: str | None) -> str:
+    """A check names its own address. It is kept only if it is a plain web address that summons nobody."""
+    return url if url and re.fullmatch(r"https?://[\w./:?=&%#+~-]{1,500}", url, re.ASCII) else ""

@@ -1,0 +1,87 @@
+"""Brings the ledger up to date with a snapshot. Pure, and doing it twice changes nothing more."""
+
+from datetime import datetime
+
+from heeler.keepalive import labels, rounds
+from heeler.keepalive.identities import agent_behind, agent_for, is_person, is_trusted
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.settings import Settings
+from heeler.keepalive.snapshot import Snapshot
+from heeler.keepalive.tasks import follow_body
+from heeler.services.github.models import IssueEvent
+
+
+def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datetime) -> Ledger:
+    pull = snapshot.pull
+    ledger = before.but(title=pull.title, url=pull.url, agent=agent_for(pull, settings))
+    # Under settings that are not the owner's, what is learnt now could be wrong for good.
+    if not pull.is_open or not snapshot.opted_in or snapshot.config_fault:
+        return ledger
+
+    events = sorted((e for e in snapshot.events if e.id > (before.events_seen or 0) and e.label), key=_id)
+    opted_in_again = any(
+        _is(event, "labeled", *settings.keepalive.labels) and is_person(event.actor, settings)
+        for event in events
+    )
+    ledger = follow_body(snapshot, ledger, settings.keepalive, opted_in_again=opted_in_again)
+    ledger = rounds.take_up(snapshot, ledger, settings)
+    ledger = ledger.but(active_at=_last_activity(snapshot, before, ledger, settings, now))
+    if pull.head_sha != before.head:
+        ledger = ledger.but(head=pull.head_sha, head_seen_at=now)
+    ledger = rounds.judge(snapshot, ledger, settings, now, first=max(0, len(before.attempts) - 1))
+
+    for event in events:
+        if _is(event, "unlabeled", labels.NEEDS_HUMAN) and _releases(event, snapshot, ledger, settings):
+            ledger = _release(ledger, event.created_at, settings)
+    # Only events that matter move the mark, so that any other label costs no write.
+    watched = (labels.NEEDS_HUMAN, *settings.keepalive.labels)
+    seen = [event.id for event in events if labels.matching([event.label or ""], watched)]
+    return ledger.but(events_seen=max([before.events_seen or 0, *seen]))
+
+
+def _id(event: IssueEvent) -> int:
+    return event.id
+
+
+def _is(event: IssueEvent, what: str, *patterns: str) -> bool:
+    return event.event == what and labels.matching([event.label or ""], patterns) is not None
+
+
+def _last_activity(
+    snapshot: Snapshot, before: Ledger, ledger: Ledger, settings: Settings, now: datetime
+) -> datetime | None:
+    """Once a round is posted, any push or tick may be the agent's: some work under the owner's name."""
+    pull, seen_before = snapshot.pull, bool(before.head)
+    times = [before.active_at, *(reply.updated_at for reply in rounds.agent_replies(snapshot, settings))]
+    head = next((commit for commit in snapshot.commits if commit.sha == pull.head_sha), None)
+    instructed_on = ledger.latest.head if ledger.latest else pull.head_sha
+    pushed = pull.head_sha != before.head and (
+        pull.head_sha != instructed_on or (head is not None and agent_behind(head.author, settings))
+    )
+    if pushed and head:
+        times.append(head.committed_at)
+    ticked = ledger.latest is not None and ledger.ticks > before.ticks
+    if seen_before and (pushed or ticked):
+        # GitHub gives no time for a push or a tick, but neither is later than this.
+        times.append(pull.updated_at)
+    return max((min(time, now) for time in times if time), default=None)
+
+
+def _releases(event: IssueEvent, snapshot: Snapshot, ledger: Ledger, settings: Settings) -> bool:
+    """Whether taking `needs-human` off was a person's answer to Heeler."""
+    if not is_person(event.actor, settings):
+        return False
+    if ledger.events_seen is not None:
+        return ledger.escalation is None or event.created_at >= ledger.escalation.since
+    # With an empty store, only history can show that there was an escalation to answer.
+    put_on = [e for e in snapshot.events if _is(e, "labeled", labels.NEEDS_HUMAN) and e.id < event.id]
+    return bool(put_on) and is_trusted(max(put_on, key=_id).actor, snapshot.own_login, settings)
+
+
+def _release(ledger: Ledger, at: datetime, settings: Settings) -> Ledger:
+    """Clears the failures until `at`, and grants more rounds if they were all spent by then."""
+    over = [a for a in ledger.attempts if a.outcome and a.posted_at and a.posted_at <= at]
+    taken_up = ledger.taken_up.rounds if ledger.taken_up and ledger.taken_up.at <= at else 0
+    spent = max(over[-1].round if over else 0, taken_up)
+    granted_after = spent if spent >= ledger.cap(settings.keepalive) else ledger.granted_after
+    return ledger.but(forgiven=max(ledger.forgiven, len(over)), granted_after=granted_after)

@@ -1,0 +1,53 @@
+"""Reads an agent's reply for the tasks that it reports: "✅ Completed: <number or text>"."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
+
+from heeler.keepalive.body.checklist import task_key
+from heeler.keepalive.ledger import Task
+from heeler.keepalive.quoting import BREAK
+
+_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_REPORT = re.compile(r"[*_`]{0,3}✅\ufe0f?[\s*_]{0,6}Completed[\s*_]{0,4}:[\s*_]{0,6}(.+)", re.IGNORECASE)
+_ONE = r"(?:tasks?\s?)?#?[0-9]{1,6}"
+_NUMBERS = re.compile(
+    rf"(?P<numbers>{_ONE}(?:(?:\s?,\s?(?:and\s)?|\sand\s|\s?&\s?){_ONE})*)(?P<rest>.*)", re.IGNORECASE
+)
+_ENDS_NUMBER = re.compile(r"[*_`]*(?:\.?[*_`]*$|[.):][*_`]*\s|\s[-\u2013\u2014(]|\u2014)")
+
+
+def reported(reply: str, tasks: Sequence[Task]) -> set[int]:
+    """The numbers of the tasks that the reply says are done."""
+    if "✅" not in reply:
+        return set()
+    numbers: set[int] = set()
+    for line in _own_lines(reply):
+        if report := _REPORT.match(line.replace(BREAK, "").strip()):
+            numbers |= _named(report[1].strip(), tasks)
+    return numbers & {task.number for task in tasks}
+
+
+def _own_lines(reply: str) -> Iterator[str]:
+    """Not what is quoted or shown as code: agents often repeat the instruction that they answer."""
+    quoted = 0
+    for token in _MARKDOWN.parse(reply):
+        if token.type in ("blockquote_open", "blockquote_close"):
+            quoted += token.nesting
+        elif token.type == "inline" and not quoted:
+            yield from token.content.split("\n")
+
+
+def _named(text: str, tasks: Sequence[Task]) -> set[int]:
+    by_text = [task.number for task in tasks if task.key == task_key(text)]
+    if by_text:
+        return set(by_text) if len(by_text) == 1 else set()  # words that two tasks share name neither
+    found = _NUMBERS.match(text)
+    if found is None:
+        return set()
+    numbers = {int(number) for number in re.findall("[0-9]+", found["numbers"])}
+    if _ENDS_NUMBER.match(found["rest"]):
+        return numbers
+    # "3 new tests" is not task 3, but "3 Add the index" is, if that is its text.
+    return {task.number for task in tasks if task.number in numbers and task.key == task_key(found["rest"])}

@@ -1,0 +1,152 @@
+"""Follows the rounds: takes them up from markers, and judges what came of each instruction."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from heeler.keepalive import markers
+from heeler.keepalive.identities import agent_behind, is_trusted
+from heeler.keepalive.ledger import Attempt, Ledger, Outcome, TakenUp
+from heeler.keepalive.reports import reported
+from heeler.keepalive.settings import Rules, Settings
+from heeler.keepalive.snapshot import Snapshot
+from heeler.services.github.models import Comment, Commit
+
+
+def take_up(snapshot: Snapshot, ledger: Ledger, settings: Settings) -> Ledger:
+    """Adds the instructions that GitHub shows and the ledger lacks. Rounds never go down."""
+    for comment in snapshot.comments:
+        if not is_trusted(comment.author, snapshot.own_login, settings):
+            continue
+        marks, latest = markers.read_marks(comment.body), ledger.latest
+        if marks is None:
+            iteration = markers.read_iteration(comment.body)
+            if iteration > (ledger.taken_up.rounds if ledger.taken_up else 0):
+                ledger = ledger.but(taken_up=TakenUp(rounds=iteration, at=comment.updated_at))
+        elif latest is None or (marks.round, marks.attempt) > (latest.round, latest.attempt):
+            ledger = ledger.but(attempts=(*ledger.attempts, posted(attempt_for(marks), comment)))
+        elif (marks.round, marks.attempt) == (latest.round, latest.attempt) and latest.comment_id is None:
+            ledger = ledger.with_latest(posted(latest, comment))
+    return ledger
+
+
+def attempt_for(marks: markers.Marks) -> Attempt:
+    return Attempt(
+        round=marks.round, attempt=marks.attempt, trace=marks.trace, head=marks.head, ticks=marks.ticks
+    )
+
+
+def posted(attempt: Attempt, comment: Comment) -> Attempt:
+    return attempt.but(comment_id=comment.id, comment_url=comment.url, posted_at=comment.created_at)
+
+
+def agent_replies(snapshot: Snapshot, settings: Settings) -> list[Comment]:
+    def is_ours(comment: Comment) -> bool:
+        marked = markers.is_status(comment.body) or markers.read_marks(comment.body)
+        return bool(marked) and is_trusted(comment.author, snapshot.own_login, settings)
+
+    return [c for c in snapshot.comments if agent_behind(c.author, settings) and not is_ours(c)]
+
+
+def ends_at(attempt: Attempt, ledger: Ledger, rules: Rules) -> datetime | None:
+    """When the attempt is over, if nothing more happens. None until it is posted."""
+    if attempt.posted_at is None:
+        return None
+    if attempt.answered:
+        quiet = max(ledger.active_at or attempt.posted_at, attempt.posted_at) + rules.idle
+    else:
+        quiet = attempt.posted_at + rules.repeat
+    return min(quiet, attempt.posted_at + rules.round_timeout)
+
+
+def judge(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime, *, first: int) -> Ledger:
+    """Judges the attempts from index `first` on, and marks the tasks that they reported."""
+    replies = agent_replies(snapshot, settings)
+    attempts = list(ledger.attempts)
+    for index in range(first, len(attempts)):
+        attempt = attempts[index]
+        if attempt.posted_at is None:
+            continue
+        following = attempts[index + 1] if index + 1 < len(attempts) else None
+        if attempt.ticks is None and following is None:
+            attempt = attempt.but(ticks=ledger.ticks)
+        ticks_after = following.ticks if following else ledger.ticks
+        ticked = attempt.ticks is not None and ticks_after is not None and ticks_after > attempt.ticks
+        commits = _commits(snapshot, attempt, following)
+        work = [commit.sha for commit in commits if len(commit.parents) < 2]
+        answers = _answers(replies, attempt, following)
+        attempt = attempt.but(
+            answered=attempt.answered or bool(commits or answers or ticked),
+            commit=work[-1] if work else attempt.commit,
+        )
+        over = ends_at(attempt, ledger, settings.keepalive)
+        if attempt.outcome or following or (over and now >= over):
+            attempt = attempt.but(outcome=_outcome(attempt, following, ticked))
+        attempts[index] = attempt
+        ledger = _credit_reports(
+            ledger, [a for a in attempts if a.round == attempt.round], replies, following
+        )
+    return ledger.but(attempts=tuple(attempts))
+
+
+def _outcome(attempt: Attempt, following: Attempt | None, ticked: bool) -> Outcome:
+    if attempt.commit or ticked:
+        return Outcome.PROGRESS
+    if following and following.round > attempt.round and attempt.head is None:
+        return Outcome.UNKNOWN
+    return Outcome.NO_PROGRESS if attempt.answered else Outcome.UNANSWERED
+
+
+def _commits(snapshot: Snapshot, attempt: Attempt, following: Attempt | None) -> Sequence[Commit]:
+    """The commits that came between one instruction and the next, or the present."""
+    start, end = attempt.head, following.head if following else snapshot.pull.head_sha
+    shas = [commit.sha for commit in snapshot.commits]
+    if start is None or end is None:
+        since, until = attempt.posted_at, following.posted_at if following else None
+        return [
+            commit
+            for commit in snapshot.commits
+            if since and (at := commit.committed_at) and at > since and (until is None or at <= until)
+        ]
+    if start == end:
+        return []
+    if start in shas and end in shas:
+        return snapshot.commits[shas.index(start) + 1 : shas.index(end) + 1]
+    # History was rewritten, or is longer than GitHub lists. All that is known is that the head moved.
+    listed = [commit for commit in snapshot.commits if commit.sha == end]
+    return listed or [Commit(sha=end, author=None, parents=(), committed_at=None)]
+
+
+def _answers(replies: Sequence[Comment], attempt: Attempt, following: Attempt | None) -> list[Comment]:
+    """Ids order comments even within one second. An edit shows only in the time."""
+
+    def came_after(reply: Comment, instruction: Attempt) -> bool:
+        return instruction.comment_id is not None and reply.id > instruction.comment_id
+
+    def edited_during(reply: Comment) -> bool:
+        until = following.posted_at if following else None
+        began = attempt.posted_at is not None and reply.updated_at > attempt.posted_at
+        return began and (until is None or reply.updated_at <= until)
+
+    return [
+        reply
+        for reply in replies
+        if not (following and came_after(reply, following))
+        and (came_after(reply, attempt) or edited_during(reply))
+    ]
+
+
+def _credit_reports(
+    ledger: Ledger, round: Sequence[Attempt], replies: Sequence[Comment], following: Attempt | None
+) -> Ledger:
+    """A report counts only if its round brought a commit: words alone finish nothing."""
+    if not any(attempt.commit for attempt in round):
+        return ledger
+    numbers = {
+        n for reply in _answers(replies, round[0], following) for n in reported(reply.body, ledger.tasks)
+    }
+    return ledger.but(
+        tasks=tuple(
+            task.but(reported_in=round[0].round) if task.number in numbers and not task.done else task
+            for task in ledger.tasks
+        )
+    )

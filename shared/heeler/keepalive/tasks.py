@@ -1,0 +1,56 @@
+"""Follows the body: pins its tasks and limits at activation, and notes what is ticked since."""
+
+from collections import defaultdict
+
+from heeler.keepalive.body.checklist import task_key
+from heeler.keepalive.ledger import Ledger, Task
+from heeler.keepalive.settings import Rules
+from heeler.keepalive.snapshot import Snapshot
+
+
+def follow_body(snapshot: Snapshot, ledger: Ledger, rules: Rules, *, opted_in_again: bool) -> Ledger:
+    activates = opted_in_again or not ledger.tasks
+    return _follow_limits(snapshot, _follow_tasks(snapshot, ledger, activates), rules, activates)
+
+
+def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger:
+    unmatched: defaultdict[str, list[Task]] = defaultdict(list)
+    for task in ledger.tasks:
+        unmatched[task.key].append(task)
+
+    tasks, numbered, ticks = [], ledger.numbered, ledger.ticks
+    for item in snapshot.checklist.items:
+        key = task_key(item.text)
+        if unmatched[key]:
+            task = unmatched[key].pop(0)
+        else:
+            numbered += 1
+            task = Task(number=numbered, key=key, text=item.text, section=item.section, pinned=False)
+        ticks += item.done and not task.ever_ticked
+        tasks.append(
+            task.but(
+                text=item.text,
+                section=item.section,
+                pinned=task.pinned or activates,
+                listed=True,
+                ticked=item.done,
+                ever_ticked=task.ever_ticked or item.done,
+            )
+        )
+    if not activates:
+        tasks += [task.but(listed=False) for gone in unmatched.values() for task in gone if task.pinned]
+    return ledger.but(
+        tasks=tuple(sorted(tasks, key=lambda task: task.number)), numbered=numbered, ticks=ticks
+    )
+
+
+def _follow_limits(snapshot: Snapshot, ledger: Ledger, rules: Rules, activates: bool) -> Ledger:
+    """Agents edit bodies, so after activation an edit can only lower a limit."""
+    rounds, failures = snapshot.body_settings.max_iterations, snapshot.body_settings.failure_threshold
+    if activates:
+        return ledger.but(asked_rounds=rounds, asked_failures=failures)
+    if rounds is not None and rounds < ledger.max_rounds(rules):
+        ledger = ledger.but(asked_rounds=rounds)
+    if failures is not None and failures < ledger.failure_threshold(rules):
+        ledger = ledger.but(asked_failures=failures)
+    return ledger
