@@ -13,6 +13,7 @@ from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal
 from heeler.conveyor.moves import Move
 from heeler.conveyor.records import Action, State
 from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.core.validation import validate
 from heeler.core.values import Json
 from heeler.runs.work import Duty
 from heeler.store.records import Change, Save
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 LEASE_MARGIN = 30.0
 """Beyond the write's own time-out, for the guard and the commit."""
 SETTLING_TIME = 60.0
+_LAPSED = "Its approval ran out before it could be made."
 
 
 class Executor:
@@ -36,6 +38,8 @@ class Executor:
     def _attend(self, workspace: Workspace, action: Action) -> None:
         if action.state is State.PROPOSED:
             return _end(workspace, action, State.EXPIRED, "Nobody decided on it in time.")
+        if action.state is State.APPROVED and _has_lapsed(action, workspace.now()):
+            return _end(workspace, action, State.EXPIRED, _LAPSED)
         if action.kind not in self._kinds:
             raise HeelerError(f'This Heeler knows no action "{action.kind}". A newer one may: upgrade.')
         write = _Write(workspace, self._kinds[action.kind], action)
@@ -50,19 +54,19 @@ class _Write:
         self._workspace = workspace
         self._kind = kind
         self._action = action
-        self._args = kind.arguments.model_validate(action.args)
+        self._args = validate(kind.arguments, action.args, f'The action "{kind.name}"')
 
     def execute(self) -> None:
         workspace, action = self._workspace, self._action
         # Counted from before the guard, so that a worker that stalls cannot act on what it saw long ago.
         lease_ends = workspace.now() + self._kind.timeout + LEASE_MARGIN
-        if action.approval and workspace.now() >= action.approval.expires_at:
-            return _end(workspace, action, State.EXPIRED, "Its approval ran out before it could be made.")
         try:
             self._check_approval()
             reserved = self._kind.guard(workspace, action, self._args)
         except Refusal as refusal:
             return _end(workspace, action, State.CANCELLED, str(refusal))
+        if _has_lapsed(action, workspace.now()):
+            return _end(workspace, action, State.EXPIRED, _LAPSED)
 
         move = Move(action, workspace.now()).to(State.EXECUTING, lease_ends=lease_ends, due_at=lease_ends)
         workspace.commit([*move.changes(), *reserved])
@@ -91,7 +95,7 @@ class _Write:
         action = self._action
         if action.approval is None or action.approval.args_hash != action.args_hash:
             raise Refusal("Its arguments are not the ones that were approved.")
-        if grants.covering(self._workspace, action) is None:
+        if not grants.still_stands(self._workspace, action):
             raise Refusal(f"The standing approval {action.approval.grant} was withdrawn.")
 
     def _perform(self) -> None:
@@ -116,13 +120,21 @@ class _Write:
 
         def outcome() -> list[Change]:
             action = workspace.get(Action, self._action.address)
-            if action is None or action.state is not State.EXECUTING:
+            if action is None or action.state is state:
                 return []
+            if action.state is not State.EXECUTING:
+                # Another worker settled it, and the run has heard. Word of a write is still worth keeping.
+                late = Move(action, workspace.now()).note("late-outcome", "It turned out to have been made.")
+                return late.changes() if state is State.EXECUTED else []
             move = Move(action, workspace.now()).to(state, detail, result=result)
             return [*move.changes(), *self._kind.settle(workspace, move.action, self._args)]
 
         workspace.transact(outcome)
         _report(self._action, state, detail)
+
+
+def _has_lapsed(action: Action, now: float) -> bool:
+    return action.approval is not None and now >= action.approval.expires_at
 
 
 def _end(workspace: Workspace, action: Action, state: State, detail: str) -> None:

@@ -44,9 +44,19 @@ def revoke(workspace: Workspace, name: str, place: str) -> list[Change]:
     return [Drop(old)] if old else []
 
 
+def still_stands(workspace: Workspace, action: Action) -> bool:
+    """Only the grant that approved it will do, since that is the one that the audit names."""
+    named = action.approval.grant if action.approval else None
+    return any(grant.id == named for grant in _all_covering(workspace, action))
+
+
 def covering(workspace: Workspace, action: Action) -> Grant | None:
+    return next(iter(_all_covering(workspace, action)), None)
+
+
+def _all_covering(workspace: Workspace, action: Action) -> list[Grant]:
     """What a model proposes is never covered: a person has to see it."""
     if action.proposer is Proposer.MODEL:
-        return None
+        return []
     grants = workspace.query(Grant, Grant.at(action.place, "").partition)
-    return next((grant for grant in grants if action.kind in grant.kinds), None)
+    return [grant for grant in grants if action.kind in grant.kinds]

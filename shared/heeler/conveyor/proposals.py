@@ -14,6 +14,7 @@ from heeler.core.values import Json
 from heeler.runs import signals
 from heeler.runs.records import RunRef
 from heeler.store.records import Change
+from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 from heeler.trees.messages import Request
 
@@ -44,12 +45,16 @@ class Proposals:
         if kind is None:
             raise Invalid(f'There is no action "{proposal.kind}".{did_you_mean(proposal.kind, self._kinds)}')
         args = validate(kind.arguments, proposal.args, f'The action "{kind.name}"')
-        action = _action(proposal, kind.place(args), args.model_dump(mode="json"), kind.card(args))
+        stored = args.model_dump(mode="json", by_alias=True, round_trip=True)
+        action = _action(proposal, kind.place(args), stored, kind.card(args))
         now = workspace.now()
 
         if earlier := workspace.get(Action, action.address):
             if earlier.args_hash == action.args_hash:
                 return []
+            if proposal.waiter and earlier.waiter == proposal.waiter:
+                # A run makes each request once. This step lost a race, and ticked at another time.
+                raise Conflict(f"Another step has proposed the action {earlier.id}.")
             detail = f"Its key was used again with other arguments (hash {action.args_hash})."
             workspace.commit(Move(earlier, now).note("key-reused", detail, _actor(proposal)).changes())
             raise KeyReused(f"The key of the action {earlier.id} was used again with other arguments.")

@@ -14,7 +14,7 @@ def decode(data: bytes, origin: str) -> str:
     try:
         return clean(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = clean(error.object[: error.start].decode(error.encoding, "replace")).count("\n") + 1
         raise NotText(f"{origin}:{line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None
 
 

@@ -10,17 +10,22 @@ from heeler.core.values import Json
 
 M = TypeVar("M", bound=BaseModel)
 
+_MAX_FAULTS = 5
+
 
 class Invalid(HeelerError):
     pass
 
 
 def validate(model: type[M], data: Json, subject: str) -> M:
-    """The error names each faulty field. It never repeats a value, which could be a secret."""
+    """The error names the faulty fields. It leaves out their values, which could be secrets."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise Invalid(f"{subject}: {'; '.join(map(_word, error.errors()[:5]))}.") from None
+        faults = [_word(fault) for fault in error.errors()]
+        if len(faults) > _MAX_FAULTS:
+            faults[_MAX_FAULTS:] = [f"and {len(faults) - _MAX_FAULTS} more"]
+        raise Invalid(f"{subject}: {'; '.join(faults)}.") from None
 
 
 def _word(fault: ErrorDetails) -> str:

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 A = TypeVar("A", bound=BaseModel)
 
 MAX_TRIES = 4
+_EFFECT = "effect#"
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,18 @@ class Effect(Work):
 
     @staticmethod
     def at(run: str, request: str) -> Address:
-        return Address(partition(run), f"effect#{request}")
+        return Address(partition(run), f"{_EFFECT}{request}")
 
     @property
     def address(self) -> Address:
         return self.at(self.run, self.request)
+
+
+def hurry(workspace: Workspace, run: str) -> list[Change]:
+    """Makes a run's effects due now. One that is under way starts afresh, since its worker may be gone."""
+    now = workspace.now()
+    effects = workspace.query(Effect, partition(run), _EFFECT)
+    return [Save(effect.but(due_at=now)) for effect in effects if effect.due_at and effect.due_at > now]
 
 
 class Effects:

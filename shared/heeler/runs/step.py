@@ -18,6 +18,7 @@ from heeler.store.records import Change, Drop, Save
 from heeler.store.workspace import UnreadableRecord, Workspace
 from heeler.trees.blackboard import Blackboard, Changes
 from heeler.trees.definition import Definition
+from heeler.trees.errors import TreeError
 from heeler.trees.leaves import Leaves
 from heeler.trees.messages import Result, Signal, Status
 from heeler.trees.tick import Tick, carry_over, halt, tick
@@ -85,12 +86,17 @@ class Runs:
         """Steps until the run waits or ends, or the slice is spent. The loser of a race gets Conflict."""
         stop_at = workspace.now() + SLICE_SECONDS
         position = self._load(workspace, run)
-        if position.head.status is not Status.RUNNING:
-            return workspace.commit([Drop(signal) for signal in position.signals])
         while position.signals or _is_due(position.head, workspace.now()):
             if workspace.now() > stop_at:
                 return workspace.hint([position.head])
-            position = self._step(workspace, position)
+            may_be_more = len(position.signals) == MAX_SIGNALS
+            if position.head.status is Status.RUNNING:
+                position = self._step(workspace, position)
+            else:
+                workspace.commit([Drop(signal) for signal in position.signals])
+                position = replace(position, signals=[])
+            if may_be_more:
+                position = self._load(workspace, run)
 
     def _deliver(self, workspace: Workspace, signal: Pending) -> None:
         self.advance(workspace, signal.run)
@@ -107,8 +113,9 @@ class Runs:
         return Position(head, entry or _before_first_step(workspace, head), signals)
 
     def _step(self, workspace: Workspace, position: Position) -> Position:
-        head, last, now = position.head, _on_waking(position, workspace.now()), workspace.now()
-        definition = self._catalogue.pinned(workspace, last.definition)
+        head, now = position.head, workspace.now()
+        definition = self._catalogue.pinned(workspace, position.entry.definition)
+        last = _on_waking(definition, position, now)
         outcome, written = self._tick(workspace, definition, replace(position, entry=last), now)
         number = last.number + 1
         try:
@@ -138,8 +145,7 @@ class Runs:
             changes.append(Save(moved))
             head = moved.saved()
         workspace.commit(changes)
-        if outcome.status is Status.FAILURE:
-            log.warning("The run %s failed at step %d: %s", head.id, number, outcome.error)
+        _report(entry, outcome)
         return Position(head, entry, [])
 
     def _tick(
@@ -164,21 +170,31 @@ class Runs:
         self, workspace: Workspace, head: Head, definition: Definition, outcome: Tick, entry: Entry
     ) -> Entry:
         """A standing run takes up a new definition at its loop's boundary, and a new budget when it rests."""
-        if outcome.at_boundary and head.tree in self._catalogue:
-            current = self._catalogue.current(workspace, head.tree)
-            if current.digest != definition.digest:
+        if outcome.at_boundary:
+            current = self._newest(workspace, head)
+            if current and current.digest != definition.digest:
                 return entry.but(definition=current.digest, state=carry_over(entry.state))
         busy = outcome.wake_at is not None and outcome.wake_at <= entry.at
         if busy or halt(definition, entry.state):
             return entry
         return entry.but(steps=0, woke_at=None)
 
+    def _newest(self, workspace: Workspace, head: Head) -> Definition | None:
+        """None if the tree was removed or no longer loads, which must not stop a run that works."""
+        if head.tree not in self._catalogue:
+            return None
+        try:
+            return self._catalogue.current(workspace, head.tree)
+        except TreeError as error:
+            log.warning("The run %s stays on the tree that it has: %s", head.id, error)
+            return None
+
 
 _NOTHING = Changes(written={}, appended={}, removed=set())
 
 
 def _is_due(head: Head, now: float) -> bool:
-    return head.due_at is not None and head.due_at <= now
+    return head.status is Status.RUNNING and head.due_at is not None and head.due_at <= now
 
 
 def _before_first_step(workspace: Workspace, head: Head) -> Entry:
@@ -196,9 +212,25 @@ def _before_first_step(workspace: Workspace, head: Head) -> Entry:
     )
 
 
-def _on_waking(position: Position, now: float) -> Entry:
+def _on_waking(definition: Definition, position: Position, now: float) -> Entry:
+    """A signal from outside is a new wake too, or steady pokes would spend a standing run's budget."""
     entry = position.entry
-    return entry.but(woke_at=now) if entry.woke_at is None else entry
+    signalled = definition.standing and any(s.urgency is not Urgency.RESULT for s in position.signals)
+    return entry.but(steps=0, woke_at=now) if entry.woke_at is None or signalled else entry
+
+
+def _report(entry: Entry, outcome: Tick) -> None:
+    for event in outcome.events:
+        if event["type"] == "node.failed" and event["fault"]:
+            log.warning(
+                "%s: a fault in the node %s of the run %s: %s",
+                event["at"],
+                event["node"],
+                entry.run,
+                event["cause"],
+            )
+    if outcome.status is Status.FAILURE:
+        log.warning("The run %s failed at step %d: %s", entry.run, entry.number, outcome.error)
 
 
 def _overdraft(budget: Budget, entry: Entry, now: float) -> str | None:

@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 
 from heeler.core.errors import HeelerError, RetryLater, explain
 from heeler.core.values import digest
-from heeler.store.queue import Lane, Message
+from heeler.store.queue import MAX_DELAY, Lane, Message
 from heeler.store.records import Address, Drop, Record, Save, Work
-from heeler.store.table import ABSENT, Conflict, Due, Item, Key, Put
+from heeler.store.table import ABSENT, Conflict, Due, Item, Key, Put, StoreError
 from heeler.store.workspace import Backends, Workspace, hint_for
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ W = TypeVar("W", bound=Work)
 SET_ASIDE_AFTER = 8
 SET_ASIDE_RETRY = 3600.0
 """Work that is set aside is still tried now and then, so that it outlives an outage unattended."""
+_SET_ASIDE = "set-aside"
 _RACES = 3
 _SWEEP_BATCH = 100
 
@@ -47,7 +48,7 @@ class SetAside(Record):
 
     @staticmethod
     def at(target: Address) -> Address:
-        return Address("set-aside", digest(target))
+        return Address(_SET_ASIDE, digest(target))
 
     @property
     def address(self) -> Address:
@@ -55,19 +56,25 @@ class SetAside(Record):
 
 
 def set_aside(workspace: Workspace) -> list[SetAside]:
-    return workspace.query(SetAside, "set-aside")
+    """A note can outlast its trouble: the record may since have been changed or dropped by other work."""
+    return [note for note in workspace.query(SetAside, _SET_ASIDE) if _failing(workspace, note)]
+
+
+def _failing(workspace: Workspace, note: SetAside) -> Item | None:
+    item = workspace.item(note.target)
+    return item if item and item.failures >= SET_ASIDE_AFTER else None
 
 
 def retry_set_aside(backends: Backends, workspace: Workspace) -> int:
     """Makes everything that was set aside due now. Returns how much that is."""
-    notes = set_aside(workspace)
-    for note in notes:
-        item = backends.table.get(Key(workspace.id, *note.target))
+    retried = 0
+    for note in workspace.query(SetAside, _SET_ASIDE):
         with suppress(Conflict):
-            if item and item.due_at is not None:
+            if item := _failing(workspace, note):
                 backends.table.commit([Put(replace(item, due_at=workspace.now(), failures=0))])
+                retried += 1
             workspace.commit([Drop(note)])
-    return len(notes)
+    return retried
 
 
 class Worker:
@@ -85,7 +92,7 @@ class Worker:
         due = filter(self._is_ours, self._backends.table.due(self._backends.clock.now()))
         while batch := list(islice(due, _SWEEP_BATCH)):
             for lane in Lane:
-                if hints := [Message(hint_for(hit.key)) for hit in batch if self._lane(hit) == lane]:
+                if hints := [Message(hint_for(hit.key)) for hit in batch if self._lane(hit.kind) == lane]:
                     self._backends.queue.send(lane, hints)
             sent += len(batch)
         return sent
@@ -110,7 +117,7 @@ class Worker:
             raise
         except RetryLater as wait:
             log.warning("%s", wait)
-            self._backends.table.commit([Put(replace(item, due_at=workspace.now() + max(wait.seconds, 1)))])
+            self._put_off(item, max(wait.seconds, 1))
         except Exception as error:
             self._back_off(workspace, item, error)
         else:
@@ -128,10 +135,16 @@ class Worker:
             explain(error),
             exc_info=None if isinstance(error, HeelerError) else error,
         )
-        # The item goes back as it was read: it may be the record itself that cannot be understood.
-        self._backends.table.commit([Put(replace(item, due_at=workspace.now() + delay, failures=failures))])
+        self._put_off(replace(item, failures=failures), delay)
         if gives_up:
             self._note(workspace, item, explain(error))
+
+    def _put_off(self, item: Item, delay: float) -> None:
+        """The item goes back as it was read: it may be the record itself that cannot be understood."""
+        self._backends.table.commit([Put(replace(item, due_at=self._backends.clock.now() + delay))])
+        if delay <= MAX_DELAY:
+            with suppress(StoreError):  # the sweep covers it
+                self._backends.queue.send(self._lane(item.kind), [Message(hint_for(item.key), delay)])
 
     def _note(self, workspace: Workspace, item: Item, error: str | None) -> None:
         target = Address(item.key.partition, item.key.sort)
@@ -162,6 +175,6 @@ class Worker:
         except HeelerError:
             return True  # so that `handle` backs it off and the owner hears of it
 
-    def _lane(self, hit: Due) -> Lane:
-        duty = self._duties.get(hit.kind)
+    def _lane(self, kind: str) -> Lane:
+        duty = self._duties.get(kind)
         return duty.record.LANE if duty else Lane.TICK

@@ -49,7 +49,7 @@ class Workspace:
         return self._backends.clock.now()
 
     def get(self, model: type[R], address: Address) -> R | None:
-        item = self._backends.table.get(Key(self.id, *address))
+        item = self.item(address)
         return None if item is None else self.parse(model, item)
 
     def query(
@@ -69,6 +69,10 @@ class Workspace:
 
     def last(self, model: type[R], partition: str, prefix: str) -> R | None:
         return next(iter(self.query(model, partition, prefix, limit=1, reverse=True)), None)
+
+    def item(self, address: Address) -> Item | None:
+        """The record as it is stored, whatever its kind or format."""
+        return self._backends.table.get(Key(self.id, *address))
 
     def items(self, partition: str, prefix: str, limit: int) -> list[Item]:
         """For reading records of several kinds in one request. `parse` each."""
@@ -153,7 +157,7 @@ def hint_for(key: Key) -> str:
 def hinted_key(body: str) -> Key:
     try:
         key = Key(**json.loads(body))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         key = None
     if key is None or not all(isinstance(part, str) and part for part in key):
         raise HeelerError("This queue message does not name a record by workspace, partition and sort.")

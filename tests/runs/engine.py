@@ -1,0 +1,218 @@
+"""The whole engine on a real store, with an outside world that a test scripts."""
+
+from functools import cache, partial
+
+import pytest
+from pydantic import BaseModel
+
+from heeler.conveyor import grants
+from heeler.conveyor.audit import Sealer, read_audit
+from heeler.conveyor.executor import Executor
+from heeler.conveyor.kinds import ActionKind, FindableKind
+from heeler.conveyor.proposals import Proposal, Proposals
+from heeler.conveyor.records import Action, Card, Proposer
+from heeler.runs import signals
+from heeler.runs.catalogue import Catalogue
+from heeler.runs.effects import Effect, EffectKind, Effects, Finding
+from heeler.runs.records import LOG, Budget, Entry, Head, RunRef, partition
+from heeler.runs.step import Runs
+from heeler.runs.work import Worker
+from heeler.store.queue import Lane
+from heeler.store.workspace import Workspace, hinted_key
+from heeler.trees.loader import load_tree
+
+PLACE = "github:octo/repo"
+RUN = RunRef(id="r1", place=PLACE)
+SIGNING_KEY = b"a key for tests"
+
+
+class Crash(BaseException):
+    """A process that dies: no handler in the engine sees it."""
+
+
+class Script:
+    """Takes the next of `turns` on each call: an error to raise, or a function whose answer is given."""
+
+    def __init__(self, usual):
+        self.usual = usual
+        self.turns = []
+        self.calls = 0
+
+    def __call__(self, *args):
+        self.calls += 1
+        turn = self.turns.pop(0) if self.turns else self.usual
+        if isinstance(turn, BaseException):
+            raise turn
+        return turn(*args)
+
+
+class Query(BaseModel):
+    page: int = 1
+
+
+class Text(BaseModel):
+    text: str
+    place: str = PLACE
+
+
+class Mail(ActionKind[Text]):
+    """Cannot be looked for afterwards."""
+
+    name = "mail"
+    arguments = Text
+    approval_lasts = 600
+    timeout = 20
+
+    def __init__(self):
+        self.sent = []
+        self.settled = []
+        self.guarding = Script(lambda: ())
+        self.performing = Script(self.land)
+
+    def land(self, text):
+        self.sent.append(text)
+        return {"id": len(self.sent)}
+
+    def place(self, args):
+        return args.place
+
+    def card(self, args):
+        return Card(title=f"Send {args.text}", subject="octo/repo#1", trace="t1")
+
+    def guard(self, workspace, action, args):
+        return self.guarding()
+
+    def perform(self, workspace, args):
+        return self.performing(args.text)
+
+    def settle(self, workspace, action, args):
+        self.settled.append(action.state)
+        return ()
+
+
+class Comment(Mail, FindableKind[Text]):
+    name = "comment"
+
+    def __init__(self):
+        super().__init__()
+        self.finding = Script(lambda text: {"id": self.sent.index(text) + 1} if text in self.sent else None)
+
+    def find(self, workspace, args):
+        return self.finding(args.text)
+
+
+def _note(context):
+    context.blackboard.append("notes", context.blackboard.get("got", None))
+    return True
+
+
+def _stamp(context):
+    context.blackboard.set("stamped", {"text": f"at {context.now}"})
+    return True
+
+
+LEAVES = {"note": _note, "stamp": _stamp, "no": lambda _: False, "broken": lambda _: 1 / 0}
+
+
+@cache
+def _compiled(body):
+    return load_tree(f'return BT.tree("main", {{ {body} }})', origin="main.lua")
+
+
+class Engine:
+    def __init__(self, backends):
+        self.backends = backends
+        self.clock = backends.clock
+        self.workspace = Workspace(backends)
+        self.looking = Script(lambda: Finding({"text": "hello"}))
+        self.comment, self.mail = Comment(), Mail()
+        self.deploy()
+
+    def deploy(self, body=None, places=None):
+        """A new process, with nothing cached, whose one tree has this body."""
+        kinds = [self.comment, self.mail]
+        effects = Effects([EffectKind("look", Query, lambda workspace, args: self.looking())])
+        self.proposals = Proposals(kinds)
+        catalogue = Catalogue({"main": partial(_compiled, body)} if body else {})
+        self.runs = Runs(catalogue, LEAVES, {"effect": effects, "action": self.proposals})
+        parts = [self.runs, effects, Executor(kinds), Sealer(lambda: SIGNING_KEY)]
+        self.worker = Worker(self.backends, [duty for part in parts for duty in part.duties], places)
+
+    def start(self, body, *, input=None, run=RUN, **budget):
+        self.deploy(body)
+        self.workspace.commit([self.runs.start(self.workspace, run, "main", input or {}, Budget(**budget))])
+
+    def take_hints(self, *lanes):
+        keys = []
+        for lane in lanes or Lane:
+            while received := self.backends.queue.receive(lane):
+                self.backends.queue.acknowledge(lane, [message.receipt for message in received])
+                keys += [hinted_key(message.body) for message in received]
+        return keys
+
+    def work(self, *lanes, after=0):
+        """Follows the queue's hints until there are none. It does not sweep."""
+        self.clock.advance(after)
+        while keys := self.take_hints(*lanes):
+            for key in keys:
+                self.worker.handle(key)
+
+    def sweep(self, after=0):
+        self.clock.advance(after)
+        self.worker.sweep()
+        self.work()
+
+    def crash(self):
+        with pytest.raises(Crash):
+            self.work()
+
+    def poke(self):
+        self.workspace.commit(signals.poke(self.workspace, RUN))
+
+    def tell(self, payload, name="say"):
+        self.clock.advance(0.001)
+        self.workspace.commit([signals.message(RUN, name, payload, "id", self.clock.now())])
+
+    def grant(self, *kinds, name="watch", place=PLACE):
+        self.workspace.commit(grants.grant(self.workspace, name, place, kinds, "owner"))
+
+    def propose(self, kind="comment", *, key="k", proposer=Proposer.TREE, **args):
+        proposal = Proposal(key, kind, {"text": "hello"} | args, proposer)
+        self.workspace.commit(self.proposals.propose(self.workspace, proposal))
+
+    def action(self, key="k"):
+        return self.workspace.get(Action, Action.at(Action.id_for(key)))
+
+    @property
+    def head(self):
+        return self.workspace.get(Head, Head.at(RUN.id))
+
+    @property
+    def board(self):
+        return dict(self.runs.blackboard(self.workspace, RUN.id))
+
+    @property
+    def log(self):
+        return self.workspace.query(Entry, partition(RUN.id), LOG)
+
+    @property
+    def effects(self):
+        return self.workspace.query(Effect, partition(RUN.id), "effect#")
+
+    @property
+    def audit(self):
+        return read_audit(self.workspace)
+
+    @property
+    def events(self):
+        return [entry.event for entry in self.audit]
+
+    @property
+    def outstanding(self):
+        """The kind of each record that has work left, however far off."""
+        return sorted(due.kind for due in self.backends.table.due(1e12))
+
+
+@pytest.fixture
+def engine(backends):
+    return Engine(backends)
