@@ -1,0 +1,122 @@
+"""Counts one process's requests against the stored budget, and stores them in batches."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+
+from heeler.keepalive.github.budget import HOUR, SLACK, Budget, load
+from heeler.services.github.ports import Usage
+from heeler.store.records import Save
+from heeler.store.table import StoreError
+from heeler.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+BATCH = 20
+"""The most charged requests that a process keeps to itself."""
+READ_EVERY = 10
+"""Seconds for which another process's spending, or a block that it met, may go unseen."""
+COUNT_EVERY = 60
+"""Seconds for which the number of watched repositories is taken to stay the same."""
+
+
+class Tally:
+    """A token's budget as this process knows it: the stored record, and what it has yet to add to it."""
+
+    def __init__(self, workspace: Workspace, token_id: str, watched: Callable[[Workspace], int]) -> None:
+        self._workspace = workspace
+        self._token_id = token_id
+        self._watched = watched
+        self._lock = threading.Lock()
+        self._stored = self._unstored = Budget(token_id=token_id)
+        self._limit: int | None = None
+        self._repositories = 1
+        self._read_at = self._counted_at = -inf
+        self.used_at = workspace.now()
+
+    def admit(self, repo: str) -> None:
+        with self._lock:
+            now = self._workspace.now()
+            # A refusal is checked against the table, since another process may have lifted the block.
+            if 0 <= now - self._read_at < READ_EVERY and not self._view(now).refusal(repo, self._count, now):
+                return
+            self._stored, self._read_at = load(self._workspace, self._token_id), now
+            if refusal := self._view(now).refusal(repo, self._count, now):
+                self._try_to_store(now)
+                raise refusal
+
+    def record(self, repo: str, usage: Usage) -> None:
+        with self._lock:
+            now = self._workspace.now()
+            self._limit = usage.limit or self._limit
+            if not usage.charged and usage.blocked_for is None:
+                return
+            self._unstored = self._unstored.plus(self._cost(repo, usage, now), now)
+            # Under a small limit, a whole batch would not fit between the allowance and the half.
+            batch = min(BATCH, self._view(now).limit // 50)
+            if usage.blocked_for is not None or self._unstored.spent >= batch:
+                self._try_to_store(now)
+
+    def flush(self) -> None:
+        with self._lock:
+            self._store(self._workspace.now())
+
+    def forget_block(self) -> None:
+        """Only one that could not be stored. A stored one is read again before it refuses anything."""
+        with self._lock:
+            self._unstored = self._unstored.but(blocked_until=None)
+
+    def _cost(self, repo: str, usage: Usage, now: float) -> Budget:
+        # A reset that is past, or more than a window away, would forgive everything or nothing.
+        resets_in = usage.resets_in if usage.resets_in and usage.resets_in <= HOUR + SLACK else None
+        return Budget(
+            token_id=self._token_id,
+            spent_by_repo={repo: 1} if usage.blocked_for is None else {},
+            resets_at=None if resets_in is None else now + resets_in,
+            blocked_until=None if usage.blocked_for is None else now + usage.blocked_for,
+        )
+
+    def _view(self, now: float) -> Budget:
+        return self._stored.plus(self._unstored, now).but(limit=self._limit or self._stored.limit)
+
+    def _count(self) -> int:
+        now = self._workspace.now()
+        if not 0 <= now - self._counted_at < COUNT_EVERY:
+            self._repositories, self._counted_at = self._watched(self._workspace), now
+        return self._repositories
+
+    def _store(self, now: float) -> None:
+        unstored = self._unstored.as_of(now)
+        if not unstored.spent and unstored.blocked_until is None:
+            return
+
+        def plan() -> list[Save]:
+            self._stored = load(self._workspace, self._token_id)
+            return [Save(self._view(now).to_store(now))]
+
+        self._workspace.transact(plan)
+        self._stored, self._read_at = self._view(now).to_store(now).saved(), now
+        self._unstored = Budget(token_id=self._token_id)
+
+    def _try_to_store(self, now: float) -> None:
+        """The caller needs its reply, or its time to wait, more than it needs this error."""
+        try:
+            self._store(now)
+        except StoreError as error:
+            log.warning("GitHub requests are counted in memory until they can be stored: %s", error)
+
+
+@dataclass(frozen=True)
+class RepoMeter:
+    """Charges a repository, on the tally of whichever token is in use at the time."""
+
+    tally: Callable[[], Tally]
+    repo: str
+
+    def admit(self) -> None:
+        self.tally().admit(self.repo)
+
+    def record(self, usage: Usage) -> None:
+        self.tally().record(self.repo, usage)
