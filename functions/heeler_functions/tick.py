@@ -1,0 +1,15 @@
+"""Steps the runs that have a signal or a timer due. Triggered by the tick queue."""
+
+from typing import Any
+
+from heeler.app.application import App
+from heeler_functions.hints import follow_hints
+from heeler_functions.process import process_app
+
+
+def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
+    return follow_hints(app, event)
+
+
+def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
+    return handle(process_app(), event)
