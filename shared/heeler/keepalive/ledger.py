@@ -36,6 +36,16 @@ class Outcome(StrEnum):
     """Another supervisor's round, with too little left to judge it by."""
 
 
+class Dispatch(StrEnum):
+    """How far the dispatch that follows an instruction has come."""
+
+    NONE = "none"
+    OWED = "owed"
+    SENDING = "sending"
+    SENT = "sent"
+    UNKNOWN = "unknown"
+
+
 class Attempt(Part):
     """One instruction. It is reserved before it is posted, and has no comment until then."""
 
@@ -50,7 +60,7 @@ class Attempt(Part):
     comment_id: int | None = None
     comment_url: str = ""
     posted_at: datetime | None = None
-    dispatch_owed: bool = False
+    dispatch: Dispatch = Dispatch.NONE
     answered: bool = False
     commit: str | None = None
     """The latest commit that it brought, merges aside."""
@@ -72,6 +82,14 @@ class Standing(Part):
     message: str
     advice: str
     since: datetime
+
+
+class Problem(Part):
+    """A write to GitHub that keeps failing."""
+
+    kind: str
+    error: str
+    since: float
 
 
 class Ledger(Record):
@@ -107,8 +125,7 @@ class Ledger(Record):
 
     standing: Standing | None = None
     escalation: Standing | None = None
-    problem: str | None = None
-    """Why the latest write to GitHub failed."""
+    problem: Problem | None = None
 
     @staticmethod
     def at(repo: str, number: int) -> Address:
