@@ -28,6 +28,16 @@ class Budget(Part):
     seconds: float = 7 * 86_400
 
 
+class Slot(Part):
+    """Where a blackboard value is: here or in a blob, followed by what the entries in `added` added."""
+
+    value: Json = None
+    blob: str | None = None
+    is_list: bool = False
+    added: tuple[int, int] | None = None
+    """The first and the last entry that added to this list."""
+
+
 class Head(Work):
     KIND = "run"
     LANE = Lane.TICK
@@ -36,7 +46,8 @@ class Head(Work):
     tree: str
     definition: str
     """The digest of the definition that it starts on."""
-    input: dict[str, Json]
+    input: dict[str, Slot]
+    """The blackboard that it starts with. Slots keep the head small, since most wakes write it."""
     budget: Budget
     started_at: float
     status: Status = Status.RUNNING
@@ -53,16 +64,6 @@ class Head(Work):
     @property
     def ref(self) -> RunRef:
         return RunRef(id=self.id, place=self.place)
-
-
-class Slot(Part):
-    """Where a blackboard value is: here or in a blob, followed by what the entries in `added` added."""
-
-    value: Json = None
-    blob: str | None = None
-    is_list: bool = False
-    added: tuple[int, int] | None = None
-    """The first and the last entry that added to this list."""
 
 
 class Entry(Record):

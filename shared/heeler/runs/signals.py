@@ -1,4 +1,4 @@
-"""Ways to signal a run. Each returns changes, to join the commit of whatever caused the signal."""
+"""Ways to signal a run. Each returns changes, for the caller to commit."""
 
 from heeler.core.values import Json
 from heeler.runs.records import Pending, RunRef, Urgency
@@ -14,7 +14,10 @@ def result(run: RunRef, request: str, now: float, value: Json = None, error: str
 
 
 def poke(workspace: Workspace, run: RunRef) -> list[Change]:
-    """Says only "look again", so one that is still unread serves for this one too."""
+    """Says only "look again", so one that is still unread serves for this one too.
+
+    Commit what the run should see first: that unread one may be taken before this commit is made.
+    """
     signal = _pending(run, Urgency.POKE, POKE, workspace.now()).but(name=POKE)
     return [] if workspace.get(Pending, signal.address) else [Save(signal)]
 

@@ -71,7 +71,7 @@ class Runs:
                 place=run.place,
                 tree=tree,
                 definition=definition.digest,
-                input=input,
+                input={key: slots.slot_for(workspace, value) for key, value in input.items()},
                 budget=budget,
                 started_at=now,
                 due_at=now,
@@ -110,7 +110,7 @@ class Runs:
             raise UnreadableRecord(f'There is no run "{run}".')
         head = workspace.parse(Head, items[0])
         signals = [workspace.parse(Pending, item) for item in items[1:]]
-        return Position(head, entry or _before_first_step(workspace, head), signals)
+        return Position(head, entry or _before_first_step(head), signals)
 
     def _step(self, workspace: Workspace, position: Position) -> Position:
         head, now = position.head, workspace.now()
@@ -197,14 +197,14 @@ def _is_due(head: Head, now: float) -> bool:
     return head.status is Status.RUNNING and head.due_at is not None and head.due_at <= now
 
 
-def _before_first_step(workspace: Workspace, head: Head) -> Entry:
+def _before_first_step(head: Head) -> Entry:
     return Entry(
         run=head.id,
         number=0,
         at=head.started_at,
         definition=head.definition,
         state=None,
-        slots={key: slots.slot_for(workspace, value) for key, value in head.input.items()},
+        slots=head.input,
         added={},
         events=[],
         steps=0,

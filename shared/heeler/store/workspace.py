@@ -4,10 +4,12 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from heeler.core.clock import Clock
 from heeler.core.errors import HeelerError
@@ -91,7 +93,7 @@ class Workspace:
         if item.data.startswith(_IN_BLOB):
             data = self._backends.blobs.get(self.id, item.data.removeprefix(_IN_BLOB))
         try:
-            record = model.model_validate_json(data)
+            record = _from_json(model, data)
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"])) or "its JSON"
@@ -142,11 +144,29 @@ class Workspace:
         key = Key(self.id, *record.address)
         if isinstance(change, Drop):
             return Delete(key, record.version)
-        data = record.model_dump_json()
+        data = _to_json(record)
         if len(encoded := data.encode()) > MAX_INLINE_BYTES:
             data = _IN_BLOB + self._backends.blobs.put(self.id, encoded)
         due_at = record.due_at if isinstance(record, Work) else None
         return Put(Item(key, record.KIND, record.FORMAT, data, record.version, due_at, 0, record.expires_at))
+
+
+def _to_json(record: Record) -> str:
+    try:
+        return record.model_dump_json()
+    except PydanticSerializationError:
+        # Text cut in the middle of an emoji holds half a surrogate pair. Only Python's JSON carries that.
+        return json.dumps(record.model_dump(), default=to_jsonable_python)
+
+
+def _from_json(model: type[R], data: str | bytes) -> R:
+    try:
+        return model.model_validate_json(data)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            with suppress(ValueError, RecursionError):
+                return model.model_validate(json.loads(data), strict=False)
+        raise
 
 
 def hint_for(key: Key) -> str:
