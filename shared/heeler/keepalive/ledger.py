@@ -67,6 +67,11 @@ class Attempt(Part):
     outcome: Outcome | None = None
     """None while it is open. A late answer can still better it, until the next instruction."""
 
+    @property
+    def under_way(self) -> str:
+        again = f", as attempt {self.attempt}" if self.attempt > 1 else ""
+        return f"Round {self.round} is with the agent{again}."
+
 
 class TakenUp(Part):
     """Rounds that the Actions keepalive had counted."""

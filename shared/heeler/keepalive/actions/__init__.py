@@ -1,0 +1,14 @@
+"""The keepalive's action kinds. Nothing else may write to GitHub."""
+
+from typing import Any
+
+from heeler.conveyor.kinds import ActionKind
+from heeler.keepalive.actions.dispatch import Dispatching
+from heeler.keepalive.actions.escalate import Escalating
+from heeler.keepalive.actions.instruct import Instructing
+from heeler.keepalive.actions.status import ShowingStatus
+from heeler.keepalive.github.access import GitHubAccess
+
+
+def action_kinds(github: GitHubAccess) -> list[ActionKind[Any]]:
+    return [Instructing(github), Dispatching(github), ShowingStatus(github), Escalating(github)]

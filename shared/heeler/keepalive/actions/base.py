@@ -1,0 +1,84 @@
+"""What every write to a pull request has in common."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TypeVar
+
+from heeler.conveyor.kinds import ActionKind, NotWritten, Refusal
+from heeler.conveyor.records import Action, Card, State
+from heeler.core.errors import RetryLater
+from heeler.core.values import Json
+from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.ledger import Ledger, Problem, ledger_of
+from heeler.keepalive.look import paused_by
+from heeler.keepalive.project import Project, read_project
+from heeler.keepalive.watches import place_of, watch_of
+from heeler.keepalive.writes import Write
+from heeler.services.github.errors import GitHubError, Unavailable
+from heeler.services.github.reader import Reader
+from heeler.services.github.transport import TIMEOUT
+from heeler.services.github.writer import Writer
+from heeler.store.records import Change, Save
+from heeler.store.workspace import Workspace
+
+W = TypeVar("W", bound=Write)
+
+
+class PullAction(ActionKind[W]):
+    approval_lasts = 300
+    timeout = TIMEOUT
+
+    def __init__(self, github: GitHubAccess) -> None:
+        self.github = github
+
+    @abstractmethod
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: W) -> Ledger | None:
+        """Raises Refusal unless the write is still right. May return the ledger to store before it."""
+
+    @abstractmethod
+    def write(self, workspace: Workspace, writer: Writer, args: W) -> Json: ...
+
+    def record(self, ledger: Ledger, action: Action, args: W) -> Ledger:
+        """The ledger after the outcome."""
+        return ledger
+
+    def place(self, args: W) -> str:
+        return place_of(args.repo)
+
+    def card(self, args: W) -> Card:
+        body, trace = getattr(args, "body", ""), getattr(args, "trace", "")
+        return Card(title=f"{args.name}: {args.summary}", body=body, subject=args.name, trace=trace)
+
+    def guard(self, workspace: Workspace, action: Action, args: W) -> Sequence[Change]:
+        watch = watch_of(workspace, args.repo)
+        if watch is None:
+            raise Refusal("The repository is no longer watched.")
+        reader = self.github.reader(workspace, args.repo)
+        try:
+            project = read_project(reader, watch)
+            if pause := paused_by(workspace, project, args.number):
+                raise Refusal(pause)
+            ledger = self.check(workspace, reader, project, args)
+        except (GitHubError, RetryLater) as error:
+            # Not kept for later: by then the run will know better what to write.
+            raise Refusal(f"It could not be checked. {error}") from None
+        return [] if ledger is None else [Save(ledger)]
+
+    def perform(self, workspace: Workspace, args: W) -> Json:
+        try:
+            return self.write(workspace, Writer(*self.github.line(workspace, args.repo)), args)
+        except GitHubError as error:
+            if isinstance(error, Unavailable) and error.sent:
+                raise
+            raise NotWritten(str(error)) from None
+
+    def settle(self, workspace: Workspace, action: Action, args: W) -> Sequence[Change]:
+        before = ledger_of(workspace, args.repo, args.number)
+        ledger = self.record(before, action, args)
+        earlier = before.problem if before.problem and before.problem.kind == self.name else None
+        if action.state is State.FAILED:
+            since = earlier.since if earlier else workspace.now()
+            ledger = ledger.but(problem=Problem(kind=self.name, error=action.error or "", since=since))
+        elif earlier:
+            ledger = ledger.but(problem=None)
+        return [] if ledger == before else [Save(ledger)]

@@ -1,0 +1,88 @@
+"""Follows an instruction with a dispatch. GitHub cannot be asked whether one arrived, so it has no `find`."""
+
+import json
+
+from heeler.conveyor.kinds import NotWritten, Refusal
+from heeler.conveyor.records import Action, State
+from heeler.core.values import Json
+from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.ledger import Attempt, Dispatch, Ledger, ledger_of
+from heeler.keepalive.look import look
+from heeler.keepalive.project import Project
+from heeler.keepalive.quoting import clip
+from heeler.keepalive.reasons import Reason
+from heeler.keepalive.writes import SendDispatch
+from heeler.services.github.limits import MAX_CLIENT_PAYLOAD_BYTES
+from heeler.services.github.reader import Reader
+from heeler.services.github.writer import Writer
+from heeler.store.workspace import Workspace
+
+EVENT_TYPE = "codex-pr-comment-command"
+_AFTER = {State.EXECUTED: Dispatch.SENT, State.FAILED: Dispatch.OWED, State.UNKNOWN: Dispatch.UNKNOWN}
+
+
+class Dispatching(PullAction[SendDispatch]):
+    name = SendDispatch.KIND
+    arguments = SendDispatch
+
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: SendDispatch) -> Ledger:
+        seen = look(workspace, reader, project, args.number)
+        attempt, agent = _attempt(seen.stored, args), project.settings.agents.get(args.agent)
+        if attempt is None or attempt.comment_id is None or attempt.dispatch is not Dispatch.OWED:
+            raise Refusal("No instruction is waiting for this dispatch.")
+        # Whether the round is still open is not asked: with `repeat = "0s"` it never is.
+        if seen.decision.reason in (Reason.CLOSED, Reason.NOT_OPTED_IN, Reason.PAUSED, Reason.NEEDS_HUMAN):
+            raise Refusal(f"The pull request was stopped meanwhile ({seen.decision.reason}).")
+        if agent is None or (args.route, args.default_branch) != (agent.dispatch, project.default_branch):
+            raise Refusal("The settings no longer name this route.")
+        return seen.stored.with_latest(attempt.but(dispatch=Dispatch.SENDING))
+
+    def write(self, workspace: Workspace, writer: Writer, args: SendDispatch) -> Json:
+        attempt = _attempt(ledger_of(workspace, args.repo, args.number), args)
+        if attempt is None:
+            raise NotWritten("A later instruction has taken its place.")
+        if args.route == "repository":
+            writer.repository_dispatch(args.repo, EVENT_TYPE, _payload(args, attempt))
+        else:
+            inputs = {
+                "pr_number": args.number,
+                "round": args.round,
+                "trace": args.trace,
+                "comment_id": attempt.comment_id,
+            }
+            file = args.route.removeprefix("workflow:")
+            writer.workflow_dispatch(
+                args.repo, file, args.default_branch, {k: str(v) for k, v in inputs.items()}
+            )
+        return {"comment_id": attempt.comment_id}
+
+    def record(self, ledger: Ledger, action: Action, args: SendDispatch) -> Ledger:
+        attempt = _attempt(ledger, args)
+        return ledger.with_latest(attempt.but(dispatch=_AFTER[action.state])) if attempt else ledger
+
+
+def _attempt(ledger: Ledger, args: SendDispatch) -> Attempt | None:
+    latest = ledger.latest
+    return latest if latest and (latest.round, latest.attempt) == (args.round, args.attempt) else None
+
+
+def _payload(args: SendDispatch, attempt: Attempt) -> dict[str, Json]:
+    payload: dict[str, Json] = {
+        "issue": args.number,
+        "base": args.base,
+        "head": args.branch,
+        "agent": args.agent,
+        "instruction_body": args.body,
+        "meta": {
+            "comment_id": attempt.comment_id,
+            "comment_url": attempt.comment_url,
+            "round": args.round,
+            "trace": args.trace,
+        },
+        "quiet": True,
+        "reply": "none",
+    }
+    # A comment's limit is in characters and this one is in bytes. The comment keeps the whole text.
+    while len(json.dumps(payload)) > MAX_CLIENT_PAYLOAD_BYTES:
+        payload["instruction_body"] = clip(args.body, len(payload["instruction_body"]) * 9 // 10)
+    return payload

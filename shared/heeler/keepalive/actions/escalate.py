@@ -1,0 +1,34 @@
+"""Adds `needs-human`."""
+
+from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.core.values import Json
+from heeler.keepalive import labels
+from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.look import look
+from heeler.keepalive.project import Project
+from heeler.keepalive.writes import Escalate
+from heeler.services.github.reader import Reader
+from heeler.services.github.writer import Writer
+from heeler.store.workspace import Workspace
+
+_ADDED = {"label": labels.NEEDS_HUMAN}
+
+
+class Escalating(PullAction[Escalate], FindableKind[Escalate]):
+    name = Escalate.KIND
+    arguments = Escalate
+
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: Escalate) -> Ledger:
+        seen = look(workspace, reader, project, args.number)
+        if not seen.decision.reason.escalates:
+            raise Refusal(f"There is nothing to escalate any more ({seen.decision.reason}).")
+        return seen.ledger
+
+    def write(self, workspace: Workspace, writer: Writer, args: Escalate) -> Json:
+        writer.add_label(args.repo, args.number, labels.NEEDS_HUMAN)
+        return _ADDED
+
+    def find(self, workspace: Workspace, args: Escalate) -> Json | None:
+        pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+        return _ADDED if labels.matching(pull.labels, [labels.NEEDS_HUMAN]) else None

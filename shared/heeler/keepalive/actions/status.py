@@ -1,0 +1,40 @@
+"""Posts or edits the status comment."""
+
+from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.core.text import clean
+from heeler.core.values import Json
+from heeler.keepalive import markers
+from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.project import Project, own_login
+from heeler.keepalive.snapshot import own_status
+from heeler.keepalive.writes import ShowStatus
+from heeler.services.github.reader import Reader
+from heeler.services.github.writer import Writer
+from heeler.store.workspace import Workspace
+
+
+class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
+    name = ShowStatus.KIND
+    arguments = ShowStatus
+
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: ShowStatus) -> None:
+        # A status that summoned an agent would be a round that no cap counts.
+        mentions = [agent.mention for agent in project.settings.agents.values() if agent.mention]
+        summons = any(mention.casefold() in args.body.casefold() for mention in mentions)
+        if summons or not markers.is_status(args.body) or markers.read_marks(args.body):
+            raise Refusal("A status begins with its marker, and neither mentions an agent nor opens a round.")
+        if not reader.pull(args.repo, args.number).is_open:
+            raise Refusal("The pull request is closed.")
+        comment = own_status(reader.comments(args.repo, args.number), project.own_login)
+        if args.comment != (comment.id if comment else None):
+            raise Refusal("The status comment was posted or deleted since this was written.")
+
+    def write(self, workspace: Workspace, writer: Writer, args: ShowStatus) -> Json:
+        if args.comment:
+            return {"id": writer.edit_comment(args.repo, args.comment, args.body).id}
+        return {"id": writer.create_comment(args.repo, args.number, args.body).id}
+
+    def find(self, workspace: Workspace, args: ShowStatus) -> Json | None:
+        reader = self.github.reader(workspace, args.repo)
+        comment = own_status(reader.comments(args.repo, args.number), own_login(reader))
+        return {"id": comment.id} if comment and clean(comment.body).strip() == args.body.strip() else None

@@ -1,0 +1,1 @@
+"""The text of the comments that the keepalive posts."""

@@ -1,0 +1,73 @@
+"""Writes the status comment. It holds nothing that changes by itself, so it is edited only for news."""
+
+from collections.abc import Iterator
+
+from heeler.core.text import counted
+from heeler.keepalive import markers
+from heeler.keepalive.comments.instruction import quoter_for
+from heeler.keepalive.ledger import Dispatch
+from heeler.keepalive.look import Look
+from heeler.keepalive.reasons import Verdict
+
+_HEADLINES = {
+    Verdict.ROUND: "working",
+    Verdict.WAIT: "waiting",
+    Verdict.STOP: "stopped",
+    Verdict.DONE: "done",
+}
+_MAX_CHARS = 2_000
+
+
+def status_text(look: Look) -> str | None:
+    """None where there is nothing to say yet."""
+    ledger, decision, snapshot = look.ledger, look.decision, look.snapshot
+    notes = list(_notes(look))
+    if not (ledger.rounds or decision.tell or notes or snapshot.status_comment):
+        return None
+    quote = quoter_for(look)
+    paragraphs = [
+        f"### Keepalive: {_HEADLINES[decision.verdict]} (`{decision.reason}`)",
+        quote.line(decision.message, _MAX_CHARS),
+        decision.advice and f"**To go on:** {quote.line(decision.advice, _MAX_CHARS)}",
+        _figures(look),
+        "\n".join(f"- {quote.line(note, _MAX_CHARS)}" for note in notes),
+        "<sub>Posted by Heeler, which keeps this comment up to date.</sub>",
+        _carried_state(look),
+    ]
+    return f"{markers.STATUS}\n" + "\n\n".join(filter(None, paragraphs))
+
+
+def _figures(look: Look) -> str:
+    ledger, rules = look.ledger, look.project.settings.keepalive
+    if not ledger.tasks or look.project.config_fault:
+        return ""
+    return (
+        "| Rounds | Tasks done | Without progress |\n|---|---|---|\n"
+        f"| {ledger.rounds} of {ledger.cap(rules)} | {ledger.tasks_done}/{len(ledger.tasks)} "
+        f"| {ledger.failures} of {ledger.failure_threshold(rules)} |"
+    )
+
+
+def _notes(look: Look) -> Iterator[str]:
+    ledger = look.ledger
+    yield from look.snapshot.body_settings.problems
+    if gone := [task for task in ledger.tasks if not task.listed and not task.done]:
+        numbers = ", ".join(str(task.number) for task in gone[:20])
+        yield (
+            f"Still open, though taken out of the body or waived: {counted(len(gone), 'task')} ({numbers}). "
+            "To accept the list as it is now, take the opt-in label off and put it on again."
+        )
+    if (latest := ledger.latest) and latest.dispatch is Dispatch.UNKNOWN and latest.outcome is None:
+        yield f"It is not known whether round {latest.round}'s dispatch arrived. It is not sent twice."
+    if ledger.problem and ledger.problem.kind in ("keepalive.dispatch", "keepalive.escalate"):
+        yield f"A write keeps failing: {ledger.problem.error}"
+
+
+def _carried_state(look: Look) -> str:
+    """The Actions keepalive's comment may be the one that is overwritten. Its count must survive that."""
+    ledger, comment = look.ledger, look.snapshot.status_comment
+    taken_up = max(
+        ledger.taken_up.rounds if ledger.taken_up else 0,
+        markers.read_iteration(comment.body) if comment else 0,
+    )
+    return markers.state(taken_up) if taken_up > (ledger.latest.round if ledger.latest else 0) else ""

@@ -1,0 +1,67 @@
+"""The operator's pauses: of everything, of a repository, or of one pull request."""
+
+from heeler.keepalive.watches import ask_for_poll, watches_of
+from heeler.store.records import Address, Drop, Record, Save
+from heeler.store.workspace import Workspace
+
+_PARTITION = "pauses"
+
+
+class Pause(Record):
+    KIND = "keepalive-pause"
+
+    repo: str | None = None
+    number: int | None = None
+    since: float = 0
+
+    @property
+    def address(self) -> Address:
+        return Address(_PARTITION, self.target.lower() or "*")
+
+    @property
+    def target(self) -> str:
+        """As the commands take it. Empty for everything."""
+        return f"{self.repo}#{self.number}" if self.number else self.repo or ""
+
+    @property
+    def undo(self) -> str:
+        return f"heeler resume {self.target}".strip()
+
+    def covers(self, repo: str | None, number: int | None) -> bool:
+        same_repo = self.repo is None or self.repo.lower() == (repo or "").lower()
+        return same_repo and self.number in (None, number)
+
+
+def pauses_of(workspace: Workspace) -> list[Pause]:
+    """A wider one comes before those that it covers."""
+    return workspace.query(Pause, _PARTITION)
+
+
+def pause_on(workspace: Workspace, repo: str | None, number: int | None) -> Pause | None:
+    return next((pause for pause in pauses_of(workspace) if pause.covers(repo, number)), None)
+
+
+def pause(workspace: Workspace, repo: str | None, number: int | None) -> None:
+    new = Pause(repo=repo, number=number, since=workspace.now())
+    workspace.transact(lambda: [] if workspace.get(Pause, new.address) else [Save(new)])
+    _look_again(workspace, repo)
+
+
+def resume(workspace: Workspace, repo: str | None, number: int | None) -> list[Pause]:
+    """Lifts that pause and all within it, and returns them."""
+    scope = Pause(repo=repo, number=number)
+    lifted = [pause for pause in pauses_of(workspace) if scope.covers(pause.repo, pause.number)]
+    for address in (pause.address for pause in lifted):
+        _lift(workspace, address)
+    _look_again(workspace, repo)
+    return lifted
+
+
+def _lift(workspace: Workspace, address: Address) -> None:
+    workspace.transact(lambda: [Drop(old)] if (old := workspace.get(Pause, address)) else [])
+
+
+def _look_again(workspace: Workspace, repo: str | None) -> None:
+    for watch in watches_of(workspace):
+        if repo is None or watch.repo.lower() == repo.lower():
+            ask_for_poll(workspace, watch.repo)

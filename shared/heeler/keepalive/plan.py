@@ -1,0 +1,150 @@
+"""Turns a look into a plan: the writes to propose, and when to look again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from heeler.core.text import clean
+from heeler.core.values import Json
+from heeler.keepalive import markers
+from heeler.keepalive.comments.instruction import instruction, next_marks
+from heeler.keepalive.comments.status import status_text
+from heeler.keepalive.decide import decide
+from heeler.keepalive.ledger import Attempt, Dispatch, Ledger
+from heeler.keepalive.look import Look
+from heeler.keepalive.reasons import Decision, Reason, Verdict
+from heeler.keepalive.rounds import attempt_for
+from heeler.keepalive.writes import Escalate, Instruct, SendDispatch, ShowStatus, Write
+from heeler.prompts.templates import TemplateError
+
+_AFTER_POSTING = 30.0
+"""Whatever the settings, a run does not follow one instruction with another unless it is poked."""
+_RETRY = (30.0, 3600.0)
+
+
+@dataclass(frozen=True)
+class Plan:
+    look: Look
+    writes: tuple[Write, ...]
+    """In order. A failure drops those after it."""
+    wait: float | None
+    """Seconds. With None, only a poke ends the wait."""
+
+    @property
+    def ledger(self) -> Ledger:
+        """To be stored. A write that is no longer needed is no longer a problem."""
+        ledger = self.look.ledger
+        if ledger.problem and all(ledger.problem.kind != write.KIND for write in self.writes):
+            return ledger.but(problem=None)
+        return ledger
+
+    @property
+    def has_news(self) -> bool:
+        return self.ledger != self.look.stored
+
+    def for_tree(self, now: float) -> Json:
+        # Waiting for as long as the problem has lasted doubles the wait each time.
+        lasted = now - self.ledger.problem.since if self.ledger.problem else 0
+        return {
+            "decision": self.look.decision.verdict.value,
+            "reason": self.look.decision.reason.value,
+            "writes": [{"kind": write.KIND, "args": write.model_dump(mode="json")} for write in self.writes],
+            "wait": self.wait,
+            "retry": min(max(lasted, _RETRY[0]), _RETRY[1]),
+            "over": self.look.decision.reason.ends_run,
+        }
+
+
+def plan_for(look: Look) -> Plan:
+    if look.decision.reason.ends_run:
+        return Plan(look, (), 0)
+    if look.snapshot.paused_by:
+        return Plan(look, (), None)
+    if look.decision.verdict is Verdict.ROUND:
+        try:
+            return _round(look, instruction(look))
+        except TemplateError as fault:
+            advice = "Mend that file on the default branch."
+            look = look.deciding(Decision(Reason.BAD_CONFIG, str(fault), advice, tell=True))
+    writes = [*_owed_dispatch(look), *_escalation(look), *_status(look)]
+    if problem := look.ledger.problem:
+        writes.sort(key=lambda write: problem.kind == write.KIND)  # so that it holds up no other
+    return Plan(look, tuple(writes), _seconds(look, at_least=1))
+
+
+def reserved(look: Look) -> Attempt:
+    """The attempt that a decision for a round opens."""
+    ledger = look.ledger
+    dispatch = Dispatch.OWED if look.project.settings.agents[ledger.agent].dispatch else Dispatch.NONE
+    return attempt_for(next_marks(look)).but(
+        agent=ledger.agent, reason=look.decision.reason, dispatch=dispatch
+    )
+
+
+def _round(look: Look, body: str) -> Plan:
+    attempt, ledger = reserved(look), look.ledger
+    post = Instruct(
+        **_naming(look, attempt), body=body, head=look.snapshot.pull.head_sha, reason=look.decision.reason
+    )
+    # The status shows things as they will be once it is posted, which spares a look and an edit.
+    ahead = ledger.but(attempts=(*ledger.attempts, attempt.but(posted_at=look.now)))
+    after = replace(
+        look, ledger=ahead, decision=decide(look.snapshot, ahead, look.project.settings, look.now)
+    )
+    writes = (post, *_dispatch(look, attempt, body), *_status(after))
+    return Plan(look, writes, _seconds(after, at_least=_AFTER_POSTING))
+
+
+def _owed_dispatch(look: Look) -> Iterator[Write]:
+    latest = look.ledger.latest
+    if latest and latest.outcome is None and look.decision.reason is Reason.AGENT_WORKING:
+        for comment in look.snapshot.comments:
+            if comment.id == latest.comment_id and markers.read_marks(comment.body):
+                yield from _dispatch(look, latest, comment.body)
+
+
+def _dispatch(look: Look, attempt: Attempt, body: str) -> Iterator[Write]:
+    agent, pull = look.project.settings.agents.get(attempt.agent), look.snapshot.pull
+    if attempt.dispatch is Dispatch.OWED and agent and agent.dispatch:
+        yield SendDispatch(
+            **_naming(look, attempt),
+            body=body,
+            route=agent.dispatch,
+            base=pull.base_ref,
+            branch=pull.head_ref,
+            default_branch=look.project.default_branch,
+        )
+
+
+def _escalation(look: Look) -> Iterator[Write]:
+    if look.decision.reason.escalates:
+        yield Escalate(repo=look.ledger.repo, number=look.ledger.number, reason=look.decision.reason)
+
+
+def _status(look: Look) -> Iterator[Write]:
+    text, comment = status_text(_as_shown(look)), look.snapshot.status_comment
+    if text and (comment is None or clean(comment.body).strip() != text):
+        yield ShowStatus(
+            repo=look.ledger.repo,
+            number=look.ledger.number,
+            body=text,
+            comment=comment.id if comment else None,
+        )
+
+
+def _as_shown(look: Look) -> Look:
+    """Under the label that Heeler put on, the status goes on giving the reason for it."""
+    if look.decision.reason is Reason.NEEDS_HUMAN and (escalation := look.ledger.escalation):
+        return replace(
+            look, decision=Decision(escalation.reason, escalation.message, escalation.advice, tell=True)
+        )
+    return look
+
+
+def _naming(look: Look, attempt: Attempt) -> dict[str, Json]:
+    named = attempt.model_dump(include={"round", "attempt", "trace", "agent"})
+    return {"repo": look.ledger.repo, "number": look.ledger.number, **named}
+
+
+def _seconds(look: Look, at_least: float) -> float | None:
+    again = look.decision.look_again
+    return None if again is None else max((again - look.now).total_seconds(), at_least)

@@ -1,0 +1,97 @@
+"""What holds for every pull request of a repository: who Heeler is, the settings and the template."""
+
+import os
+from dataclasses import dataclass
+
+from heeler.core.errors import HeelerError, UsageError
+from heeler.core.text import NotText, decode
+from heeler.keepalive import labels
+from heeler.keepalive.settings import Layer, Settings, combine, read_layer
+from heeler.keepalive.watches import Watch
+from heeler.services.github.errors import Forbidden, UnreadableFile
+from heeler.services.github.models import Repository
+from heeler.services.github.reader import Reader
+
+CONFIG_PATH = ".github/heeler.toml"
+TEMPLATE_PATH = ".github/templates/keepalive-instruction.md"
+OPERATOR = "The operator's settings"
+_ACTIONS_LOGIN = "github-actions[bot]"
+
+
+@dataclass(frozen=True)
+class Project:
+    repo: str
+    default_branch: str
+    own_login: str
+    settings: Settings
+    config_fault: str | None
+    """With one, `settings` are the operator's, and serve only to find whom to tell."""
+    template: str | None
+    template_fault: str | None
+    paused: bool
+
+    def opts_in(self, pull_labels: tuple[str, ...]) -> bool:
+        return labels.matching(pull_labels, self.settings.keepalive.labels) is not None
+
+
+def read_project(reader: Reader, watch: Watch) -> Project:
+    login = own_login(reader)
+    repository = verified(reader, watch.repo)
+    repo = repository.full_name
+    tip = reader.branch_head(repo, repository.default_branch)
+    settings, config_fault = _settings(reader, repo, tip, watch.settings)
+    template, template_fault = _template(reader, repo, tip)
+    return Project(
+        repo=repo,
+        default_branch=repository.default_branch,
+        own_login=login,
+        settings=settings,
+        config_fault=config_fault,
+        template=template,
+        template_fault=template_fault,
+        paused=labels.matching(reader.labels(repo), [labels.REPOSITORY_PAUSE]) is not None,
+    )
+
+
+def own_login(reader: Reader) -> str:
+    try:
+        return reader.viewer().login
+    except Forbidden:
+        # A workflow's own token may not ask who it is, and always writes under this name.
+        if os.environ.get("GITHUB_ACTIONS") == "true":
+            return _ACTIONS_LOGIN
+        raise
+
+
+def verified(reader: Reader, repo: str) -> Repository:
+    """GitHub redirects an old name, but another repository may take that name at any time."""
+    repository = reader.repository(repo)
+    if repository.full_name.lower() != repo.lower():
+        raise HeelerError(f"{repo} has moved to {repository.full_name}. Watch it by that name.")
+    return repository
+
+
+def _settings(reader: Reader, repo: str, tip: str, operator: Layer) -> tuple[Settings, str | None]:
+    layer: Layer = {}
+    try:
+        if (data := reader.file(repo, CONFIG_PATH, tip)) is not None:
+            layer = read_layer(data, CONFIG_PATH)
+        return combine(operator, layer, origin=CONFIG_PATH), None
+    except (UsageError, UnreadableFile) as fault:
+        return _fallback(operator, layer), str(fault)
+
+
+def _fallback(operator: Layer, broken: Layer) -> Settings:
+    """Keeps the broken file's opt-in labels if it can, so that its pull requests are the ones told."""
+    try:
+        return combine(operator, {"keepalive": {"labels": broken["keepalive"]["labels"]}}, origin=CONFIG_PATH)
+    except (KeyError, TypeError, UsageError):
+        return combine(operator, origin=OPERATOR)
+
+
+def _template(reader: Reader, repo: str, tip: str) -> tuple[str | None, str | None]:
+    try:
+        data = reader.file(repo, TEMPLATE_PATH, tip)
+        return None if data is None else decode(data, TEMPLATE_PATH), None
+    except (NotText, UnreadableFile) as fault:
+        return None, str(fault)

@@ -1,0 +1,168 @@
+"""Watches repositories: sweeps their pull requests, and sees that each opted-in one has a run."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from heeler.conveyor import grants
+from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.keepalive import wakes, writes
+from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
+from heeler.keepalive.look import look
+from heeler.keepalive.plan import Plan, plan_for
+from heeler.keepalive.project import Project, read_project, verified
+from heeler.keepalive.run import TREE
+from heeler.keepalive.settings import Layer
+from heeler.keepalive.watches import GRANT, Watch, place_of, run_of, watch_of
+from heeler.runs import effects
+from heeler.runs.records import Head
+from heeler.runs.step import Runs
+from heeler.runs.work import Duty
+from heeler.services.github.reader import Reader
+from heeler.store.records import Change, Save
+from heeler.store.table import StoreError
+from heeler.store.workspace import Workspace
+from heeler.trees.messages import Status
+
+log = logging.getLogger(__name__)
+
+LEASE = 300.0
+_MIN_POLL = 1.0
+_AFTER_FAILURE = 60.0
+"""GitHub charges for errors, so a short `poll` does not apply to them."""
+_THREADS = 8
+
+
+@dataclass
+class Sweep:
+    repo: str
+    project: Project | None = None
+    plans: list[Plan] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    """Why it is not complete."""
+    retry_in: float = 0
+
+    def fail(self, subject: str, error: Exception) -> None:
+        if isinstance(error, StoreError):
+            raise error
+        if not isinstance(error, HeelerError):
+            log.error("The look at %s failed.", subject, exc_info=error)
+        if isinstance(error, RetryLater):
+            if self.retry_in:
+                return  # one limit stops every look that is left
+            subject, self.retry_in = self.repo, max(error.seconds, _MIN_POLL)
+        self.faults.append(f"{subject}: {explain(error)}")
+
+
+class Supervisor:
+    def __init__(self, github: GitHubAccess, runs: Runs, observer: Callable[[Sweep], None] | None) -> None:
+        """`observer` hears of every poll."""
+        self.github = github
+        self._runs = runs
+        self._observer = observer
+
+    @property
+    def duties(self) -> list[Duty[Any]]:
+        return [Duty(Watch, self._poll), *wakes.DUTIES]
+
+    def verify(self, workspace: Workspace, repo: str) -> str:
+        """The repository's name as GitHub spells it. Raises if the token cannot see it."""
+        return verified(self.github.reader(workspace, repo), repo).full_name
+
+    def watch(self, workspace: Workspace, repo: str, settings: Layer, *, polls: bool = True) -> Watch:
+        """Also grants the keepalive's writes there. With `polls`, the first poll is due at once."""
+
+        def changes() -> list[Change]:
+            old = watch_of(workspace, repo)
+            new = (old or Watch(repo=repo, place=place_of(repo))).but(repo=repo, settings=settings)
+            new = new.but(due_at=workspace.now()) if polls else new
+            granted = grants.grant(workspace, GRANT, new.place, writes.KINDS, by="operator")
+            return granted if new == old else [Save(new), *granted]
+
+        workspace.transact(changes)
+        return Watch(repo=repo, place=place_of(repo), settings=settings)
+
+    def survey(self, workspace: Workspace, watch: Watch) -> Sweep:
+        """Looks at every pull request that is opted in or has a run, and changes nothing."""
+        sweep, reader = Sweep(watch.repo), self.github.reader(workspace, watch.repo)
+        try:
+            sweep.project = read_project(reader, watch)
+            numbers = _concerned(workspace, reader, sweep.project)
+        except HeelerError as error:
+            sweep.fail(watch.repo, error)
+            return sweep
+        with ThreadPoolExecutor(_THREADS, "look") as pool:
+            looks = [pool.submit(self.plan, workspace, sweep.project, number, reader) for number in numbers]
+            try:
+                for number, outcome in zip(numbers, looks, strict=True):
+                    try:
+                        sweep.plans.append(outcome.result())
+                    except Exception as error:
+                        sweep.fail(f"{watch.repo}#{number}", error)
+            finally:
+                pool.shutdown(cancel_futures=True)
+        return sweep
+
+    def plan(self, workspace: Workspace, project: Project, number: int, reader: Reader) -> Plan:
+        return plan_for(look(workspace, reader, project, number))
+
+    def sweep(self, workspace: Workspace, watch: Watch, *, hurry: bool = False) -> Sweep:
+        """Starts the runs that are missing, and pokes those with something to do.
+
+        With `hurry`, also those that are backing off after a failure.
+        """
+        sweep = self.survey(workspace, watch)
+        for plan in sweep.plans:
+            workspace.transact(partial(self._attend, workspace, plan, hurry))
+        workspace.transact(partial(self._swept, workspace, sweep))
+        return sweep
+
+    def _poll(self, workspace: Workspace, watch: Watch) -> None:
+        leased = watch.but(polling=True, stale=False, due_at=workspace.now() + LEASE)
+        workspace.commit([Save(leased, hint=False)])
+        sweep = self.sweep(workspace, watch)
+        if self._observer:
+            self._observer(sweep)
+
+    def _swept(self, workspace: Workspace, sweep: Sweep) -> list[Change]:
+        watch, now = watch_of(workspace, sweep.repo), workspace.now()
+        if watch is None:
+            return []
+        pause = sweep.project.settings.keepalive.poll.total_seconds() if sweep.project else 0
+        pause = 0 if watch.stale else pause
+        pause = max(pause, _MIN_POLL, sweep.retry_in or (_AFTER_FAILURE if sweep.faults else 0))
+        problem = sweep.faults[0] if sweep.faults else sweep.project and sweep.project.config_fault
+        due_at = None if watch.due_at is None else now + pause
+        return [Save(watch.but(polling=False, stale=False, swept_at=now, problem=problem, due_at=due_at))]
+
+    def _attend(self, workspace: Workspace, plan: Plan, hurry: bool) -> list[Change]:
+        ledger = ledger_of(workspace, plan.ledger.repo, plan.ledger.number)
+        run = run_of(ledger.repo, ledger.number, ledger.runs)
+        head = workspace.get(Head, Head.at(run.id)) if ledger.is_live else None
+        if head is None or head.status is not Status.RUNNING:
+            # A run also starts only to record an end that its last one never saw.
+            return (
+                self._start(workspace, ledger)
+                if ledger.is_live or not plan.look.decision.reason.ends_run
+                else []
+            )
+        if not (plan.has_news or (plan.writes and (hurry or not ledger.problem))):
+            return []
+        return [*wakes.poke(workspace, ledger), *(effects.hurry(workspace, run.id) if hurry else ())]
+
+    def _start(self, workspace: Workspace, ledger: Ledger) -> list[Change]:
+        ledger = ledger.but(runs=ledger.runs + 1, standing=None)
+        run = run_of(ledger.repo, ledger.number, ledger.runs)
+        pull = {"repo": ledger.repo, "number": ledger.number}
+        return [Save(ledger), self._runs.start(workspace, run, TREE, {"pull": pull})]
+
+
+def _concerned(workspace: Workspace, reader: Reader, project: Project) -> list[int]:
+    """One that has a run is looked at even if it is not listed: only that shows why it is not."""
+    live = {ledger.number for ledger in ledgers_of(workspace, project.repo) if ledger.is_live}
+    listed = {pull.number for pull in reader.open_pulls(project.repo) if project.opts_in(pull.labels)}
+    return sorted(live | listed)

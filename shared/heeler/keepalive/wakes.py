@@ -1,0 +1,69 @@
+"""Turns webhooks into pokes. A wake waits a moment, so that a burst of events gives one look."""
+
+from typing import Any
+
+from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
+from heeler.keepalive.watches import place_of, poll_soon, run_of, watch_of
+from heeler.runs import signals
+from heeler.runs.work import Duty
+from heeler.services.github.webhooks import Notice
+from heeler.store.queue import Lane
+from heeler.store.records import Address, Change, Drop, Save, Work
+from heeler.store.workspace import Workspace
+
+GATHER_SECONDS = 2.0
+_MAX_POKES = 50
+"""With more pull requests than this on one commit, a poll serves them better."""
+
+
+class Wake(Work):
+    """For one pull request, for those on one commit, or else for the whole repository."""
+
+    KIND = "keepalive-wake"
+    LANE = Lane.TICK
+
+    repo: str
+    number: int | None = None
+    head: str | None = None
+
+    @property
+    def address(self) -> Address:
+        return Address(f"wakes#{self.repo.lower()}", f"{self.number or ''}#{self.head or ''}")
+
+
+def record_notice(workspace: Workspace, notice: Notice) -> bool:
+    """False if the repository is not watched."""
+    if watch_of(workspace, notice.repo) is None:
+        return False
+    whole = Wake(repo=notice.repo, place=place_of(notice.repo), due_at=workspace.now() + GATHER_SECONDS)
+    wakes = [whole.but(number=number) for number in notice.pulls]
+    wakes += [whole.but(head=notice.head_sha[:64])] if notice.head_sha else []
+    wakes += [whole] if notice.whole_repo else []
+    # A wake that is still there has not led to its look yet, so it serves for this event too.
+    workspace.transact(lambda: [Save(wake) for wake in wakes if not workspace.get(Wake, wake.address)])
+    return True
+
+
+def poke(workspace: Workspace, ledger: Ledger) -> list[Change]:
+    return signals.poke(workspace, run_of(ledger.repo, ledger.number, ledger.runs))
+
+
+def _deliver(workspace: Workspace, wake: Wake) -> None:
+    changes: list[Change] = [Drop(wake)]
+    ledgers = [ledger for ledger in _concerned(workspace, wake) if ledger.is_live]
+    if (wake.number or wake.head) and len(ledgers) <= _MAX_POKES:
+        changes += [change for ledger in ledgers for change in poke(workspace, ledger)]
+    elif watch := watch_of(workspace, wake.repo):
+        changes += poll_soon(watch, workspace.now())
+    workspace.commit(changes)
+
+
+def _concerned(workspace: Workspace, wake: Wake) -> list[Ledger]:
+    if wake.number:
+        return [ledger_of(workspace, wake.repo, wake.number)]
+    if wake.head:
+        return [ledger for ledger in ledgers_of(workspace, wake.repo) if ledger.head == wake.head]
+    return []
+
+
+DUTIES: list[Duty[Any]] = [Duty(Wake, _deliver)]

@@ -1,0 +1,77 @@
+"""The repositories that are watched, and the run that looks after each of their pull requests."""
+
+from heeler.conveyor import grants
+from heeler.core.values import Json
+from heeler.runs.records import RunRef
+from heeler.store.queue import Lane
+from heeler.store.records import Address, Change, Drop, Save, Work
+from heeler.store.workspace import Workspace
+
+GRANT = "watch"
+"""The name of the standing approval that watching a repository gives."""
+_PARTITION = "watches"
+
+
+class Watch(Work):
+    """Due when its next poll is. One that only `--once` has looked at is never due."""
+
+    KIND = "keepalive-watch"
+    LANE = Lane.EFFECTS
+
+    repo: str
+    settings: dict[str, Json] = {}  # noqa: RUF012 - pydantic copies it
+    """The operator's, so that every worker decides by the same ones."""
+    polling: bool = False
+    stale: bool = False
+    """Something happened during the poll that is under way, which it may have missed."""
+    swept_at: float | None = None
+    problem: str | None = None
+
+    @staticmethod
+    def at(repo: str) -> Address:
+        return Address(_PARTITION, repo.lower())
+
+    @property
+    def address(self) -> Address:
+        return self.at(self.repo)
+
+
+def place_of(repo: str) -> str:
+    return f"github:{repo.lower()}"
+
+
+def run_of(repo: str, number: int, generation: int) -> RunRef:
+    """A pull request that is reopened, or opted in again, gets a new run."""
+    return RunRef(id=f"{repo.lower()}#{number}/{generation}", place=place_of(repo))
+
+
+def watch_of(workspace: Workspace, repo: str) -> Watch | None:
+    return workspace.get(Watch, Watch.at(repo))
+
+
+def watches_of(workspace: Workspace) -> list[Watch]:
+    return workspace.query(Watch, _PARTITION)
+
+
+def poll_soon(watch: Watch, now: float) -> list[Change]:
+    if watch.due_at is None or watch.due_at <= now:
+        return []
+    if watch.polling:
+        return [] if watch.stale else [Save(watch.but(stale=True), hint=False)]
+    return [Save(watch.but(due_at=now))]
+
+
+def ask_for_poll(workspace: Workspace, repo: str) -> None:
+    workspace.transact(
+        lambda: poll_soon(watch, workspace.now()) if (watch := watch_of(workspace, repo)) else []
+    )
+
+
+def unwatch(workspace: Workspace, repo: str) -> None:
+    """Its ledgers stay, so no cap starts afresh if it is watched again. Its runs end when they next look."""
+
+    def changes() -> list[Change]:
+        watch = watch_of(workspace, repo)
+        return [*([Drop(watch)] if watch else []), *grants.revoke(workspace, GRANT, place_of(repo))]
+
+    workspace.transact(changes)
