@@ -64,6 +64,8 @@ class Attempt(Part):
     answered: bool = False
     commit: str | None = None
     """The latest commit that it brought, merges aside."""
+    reported: tuple[int, ...] = ()
+    """The tasks that it was credited with. Each counts once, so that a person can reopen the task."""
     outcome: Outcome | None = None
     """None while it is open. A late answer can still better it, until the next instruction."""
 
