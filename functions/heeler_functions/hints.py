@@ -22,7 +22,10 @@ def follow_hints(app: App, event: dict[str, Any]) -> dict[str, Any]:
     processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
     with processor(event["Records"], lambda record: _follow(engine.worker, record)):
         processor.process()
-    engine.flush()
+    try:
+        engine.flush()
+    except HeelerError as error:  # the work itself is recorded, so no message needs to come again
+        log.warning("What was counted during this batch was not stored: %s", error)
     return dict(processor.response())
 
 

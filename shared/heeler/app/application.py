@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from heeler.app.storage import audit_key
 from heeler.core.environment import Environment
 from heeler.core.logs import keep_secret
+from heeler.keepalive.wakes import record_notice
 from heeler.services.github.credentials import checked_token, find_token
 from heeler.services.github.webhooks import Notice
 from heeler.store.workspace import Backends, Workspace
@@ -44,8 +45,6 @@ class App:
 
     def receive(self, notice: Notice) -> bool:
         """Records that there is cause to look again. False if the repository is not watched."""
-        from heeler.keepalive.wakes import record_notice
-
         return record_notice(self.workspace, notice)
 
     @property
