@@ -12,7 +12,8 @@ _LEADING = re.compile(r"\A(?:[\s\ufeff]*<!--[^<>]{0,300}-->){1,12}")
 _FIELD = re.compile(r"<!--\s*keepalive-(round|attempt|trace)\s*:\s*([\w.:-]{1,100}?)\s*-->")
 _NUMBER = re.compile(r"[1-9][0-9]{0,5}")
 _BASELINE = re.compile(r"<!-- heeler-baseline: ([0-9a-f]{7,64}) ([0-9]{1,6}) -->")
-_STATE = re.compile(r"^ {0,3}<!--\s*keepalive-state:v1\s+", re.MULTILINE)
+# Not in a quote, a code span or indented code.
+_STATE = re.compile(r"^(?! {0,3}>| {4}|\t)[^\n`]*?<!--\s*keepalive-state:v1\s+", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ class Quoter:
 
     def line(self, text: str, limit: int = 500) -> str:
         """On one line, so that it cannot leave the paragraph or list item that it is put in."""
-        return self._inert(clip(" ".join(text.split()), limit))
+        line = self._inert(clip(" ".join(text.split()), limit))
+        return BREAK + line if line.startswith(("```", "~~~")) else line  # a fence would swallow the rest
 
     def block(self, text: str, limit: int) -> str:
         """As a block quote, whose end also ends any fence left open in it."""

@@ -80,8 +80,11 @@ def _releases(event: IssueEvent, snapshot: Snapshot, ledger: Ledger, settings: S
 
 def _release(ledger: Ledger, at: datetime, settings: Settings) -> Ledger:
     """Clears the failures until `at`, and grants more rounds if they were all spent by then."""
-    over = [a for a in ledger.attempts if a.outcome and a.posted_at and a.posted_at <= at]
+    over = max(
+        (n for n, a in enumerate(ledger.attempts, 1) if a.outcome and a.posted_at and a.posted_at <= at),
+        default=0,
+    )
     taken_up = ledger.taken_up.rounds if ledger.taken_up and ledger.taken_up.at <= at else 0
-    spent = max(over[-1].round if over else 0, taken_up)
+    spent = max(ledger.attempts[over - 1].round if over else 0, taken_up)
     granted_after = spent if spent >= ledger.cap(settings.keepalive) else ledger.granted_after
-    return ledger.but(forgiven=max(ledger.forgiven, len(over)), granted_after=granted_after)
+    return ledger.but(forgiven=max(ledger.forgiven, over), granted_after=granted_after)

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from markdown_it import MarkdownIt
-
 from heeler.keepalive.body.checklist import task_key
+from heeler.keepalive.body.parser import parse
 from heeler.keepalive.ledger import Task
 from heeler.keepalive.quoting import BREAK
 
-_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_BEFORE_REPORT = re.compile(r"(?:(?<=[.!])|^\[[xX]\]) (?=[*_]{0,3}✅)")
 _REPORT = re.compile(r"[*_`]{0,3}✅\ufe0f?[\s*_]{0,6}Completed[\s*_]{0,4}:[\s*_]{0,6}(.+)", re.IGNORECASE)
+_QUOTES = "\"'\u2018\u2019\u201c\u201d"
 _ONE = r"(?:tasks?\s?)?#?[0-9]{1,6}"
 _NUMBERS = re.compile(
     rf"(?P<numbers>{_ONE}(?:(?:\s?,\s?(?:and\s)?|\sand\s|\s?&\s?){_ONE})*)(?P<rest>.*)", re.IGNORECASE
@@ -24,15 +24,17 @@ def reported(reply: str, tasks: Sequence[Task]) -> set[int]:
         return set()
     numbers: set[int] = set()
     for line in _own_lines(reply):
-        if report := _REPORT.match(line.replace(BREAK, "").strip()):
-            numbers |= _named(report[1].strip(), tasks)
+        # A report opens its line or its sentence. Within one, it is only spoken of.
+        for sentence in _BEFORE_REPORT.split(" ".join(line.replace(BREAK, "").split())):
+            if report := _REPORT.match(sentence):
+                numbers |= _named(report[1].strip(), tasks)
     return numbers & {task.number for task in tasks}
 
 
 def _own_lines(reply: str) -> Iterator[str]:
     """Not what is quoted or shown as code: agents often repeat the instruction that they answer."""
     quoted = 0
-    for token in _MARKDOWN.parse(reply):
+    for token in parse(reply):
         if token.type in ("blockquote_open", "blockquote_close"):
             quoted += token.nesting
         elif token.type == "inline" and not quoted:
@@ -40,7 +42,8 @@ def _own_lines(reply: str) -> Iterator[str]:
 
 
 def _named(text: str, tasks: Sequence[Task]) -> set[int]:
-    by_text = [task.number for task in tasks if task.key == task_key(text)]
+    keys = (task_key(text), task_key(task_key(text).strip(_QUOTES)))
+    by_text = [task.number for task in tasks if task.key in keys]
     if by_text:
         return set(by_text) if len(by_text) == 1 else set()  # words that two tasks share name neither
     found = _NUMBERS.match(text)

@@ -1,10 +1,10 @@
 """Follows the rounds: takes them up from markers, and judges what came of each instruction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from heeler.keepalive import markers
-from heeler.keepalive.identities import agent_behind, is_trusted
+from heeler.keepalive.identities import agent_behind, is_among, is_trusted
 from heeler.keepalive.ledger import Attempt, Ledger, Outcome, TakenUp
 from heeler.keepalive.reports import reported
 from heeler.keepalive.settings import Rules, Settings
@@ -67,25 +67,39 @@ def judge(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime,
         if attempt.posted_at is None:
             continue
         following = attempts[index + 1] if index + 1 < len(attempts) else None
-        if attempt.ticks is None and following is None:
-            attempt = attempt.but(ticks=ledger.ticks)
+        commits = _commits(snapshot, attempt, following)
+        if following is None:
+            attempt = _with_baseline(attempt, ledger, moved=bool(commits))
         ticks_after = following.ticks if following else ledger.ticks
         ticked = attempt.ticks is not None and ticks_after is not None and ticks_after > attempt.ticks
-        commits = _commits(snapshot, attempt, following)
         work = [commit.sha for commit in commits if len(commit.parents) < 2]
-        answers = _answers(replies, attempt, following)
+        own_replies = _by_its_agent(replies, attempt, settings)
         attempt = attempt.but(
-            answered=attempt.answered or bool(commits or answers or ticked),
+            answered=attempt.answered or bool(commits or ticked or _answers(own_replies, attempt, following)),
             commit=work[-1] if work else attempt.commit,
         )
         over = ends_at(attempt, ledger, settings.keepalive)
         if attempt.outcome or following or (over and now >= over):
             attempt = attempt.but(outcome=_outcome(attempt, following, ticked))
-        attempts[index] = attempt
-        ledger = _credit_reports(
-            ledger, [a for a in attempts if a.round == attempt.round], replies, following
-        )
+        round = [*(a for a in attempts[:index] if a.round == attempt.round), attempt]
+        numbers = _new_reports(round, _answers(own_replies, round[0], following), ledger)
+        attempts[index] = attempt.but(reported=(*attempt.reported, *sorted(numbers)))
+        ledger = _credit(ledger, numbers, attempt.round)
     return ledger.but(attempts=tuple(attempts))
+
+
+def _with_baseline(attempt: Attempt, ledger: Ledger, *, moved: bool) -> Attempt:
+    """Another supervisor's instruction does not say how things stood, so the first look stands in."""
+    return attempt.but(
+        head=attempt.head or (None if moved else ledger.head),
+        ticks=ledger.ticks if attempt.ticks is None else attempt.ticks,
+    )
+
+
+def _by_its_agent(replies: Sequence[Comment], attempt: Attempt, settings: Settings) -> Sequence[Comment]:
+    """One agent cannot answer for another. Markers do not say which was asked, so there any may."""
+    agent = settings.agents.get(attempt.agent)
+    return [reply for reply in replies if is_among(reply.author, agent.logins)] if agent else replies
 
 
 def _outcome(attempt: Attempt, following: Attempt | None, ticked: bool) -> Outcome:
@@ -99,7 +113,6 @@ def _outcome(attempt: Attempt, following: Attempt | None, ticked: bool) -> Outco
 def _commits(snapshot: Snapshot, attempt: Attempt, following: Attempt | None) -> Sequence[Commit]:
     """The commits that came between one instruction and the next, or the present."""
     start, end = attempt.head, following.head if following else snapshot.pull.head_sha
-    shas = [commit.sha for commit in snapshot.commits]
     if start is None or end is None:
         since, until = attempt.posted_at, following.posted_at if following else None
         return [
@@ -109,11 +122,23 @@ def _commits(snapshot: Snapshot, attempt: Attempt, following: Attempt | None) ->
         ]
     if start == end:
         return []
-    if start in shas and end in shas:
-        return snapshot.commits[shas.index(start) + 1 : shas.index(end) + 1]
-    # History was rewritten, or is longer than GitHub lists. All that is known is that the head moved.
-    listed = [commit for commit in snapshot.commits if commit.sha == end]
-    return listed or [Commit(sha=end, author=None, parents=(), committed_at=None)]
+    parents = {commit.sha: commit.parents for commit in snapshot.commits}
+    if end not in parents:
+        # History was rewritten since, or is longer than GitHub lists. All that is known is that it moved.
+        return [Commit(sha=end, author=None, parents=(), committed_at=None)]
+    # By ancestry, since the list goes by date and a merge can bring in commits that are older than `start`.
+    new = _ancestry(end, parents) - _ancestry(start, parents)
+    return [commit for commit in snapshot.commits if commit.sha in new]
+
+
+def _ancestry(sha: str, parents: Mapping[str, Sequence[str]]) -> set[str]:
+    found: set[str] = set()
+    waiting = [sha]
+    while waiting:
+        if (current := waiting.pop()) not in found:
+            found.add(current)
+            waiting += parents.get(current, ())
+    return found
 
 
 def _answers(replies: Sequence[Comment], attempt: Attempt, following: Attempt | None) -> list[Comment]:
@@ -135,18 +160,18 @@ def _answers(replies: Sequence[Comment], attempt: Attempt, following: Attempt | 
     ]
 
 
-def _credit_reports(
-    ledger: Ledger, round: Sequence[Attempt], replies: Sequence[Comment], following: Attempt | None
-) -> Ledger:
+def _new_reports(round: Sequence[Attempt], answers: Sequence[Comment], ledger: Ledger) -> set[int]:
     """A report counts only if its round brought a commit: words alone finish nothing."""
     if not any(attempt.commit for attempt in round):
-        return ledger
-    numbers = {
-        n for reply in _answers(replies, round[0], following) for n in reported(reply.body, ledger.tasks)
-    }
+        return set()
+    numbers = {number for answer in answers for number in reported(answer.body, ledger.tasks)}
+    return numbers.difference(*(attempt.reported for attempt in round))
+
+
+def _credit(ledger: Ledger, numbers: set[int], round: int) -> Ledger:
     return ledger.but(
         tasks=tuple(
-            task.but(reported_in=round[0].round) if task.number in numbers and not task.done else task
+            task.but(reported_in=round) if task.number in numbers and not task.done else task
             for task in ledger.tasks
         )
     )

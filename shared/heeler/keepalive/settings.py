@@ -93,15 +93,6 @@ class Settings(Section):
     keepalive: Rules = Rules()
     agents: dict[str, Agent]
 
-    @model_validator(mode="after")
-    def _default_agent_exists(self) -> Self:
-        name = self.keepalive.agent
-        if name not in self.agents:
-            raise ValueError(
-                f"keepalive.agent: there is no [agents.{name}].{did_you_mean(name, self.agents)}"
-            )
-        return self
-
 
 def read_layer(data: bytes, origin: str) -> Layer:
     """Reads the TOML. `combine` checks what it says."""
@@ -123,9 +114,13 @@ def combine(*layers: Layer, origin: str) -> Settings:
         agents = {name.lower(): agent for name, agent in layer.get("agents", {}).items()}
         merged = _over(merged, {**layer, "agents": agents})
     try:
-        return validate(Settings, merged, origin)
+        settings = validate(Settings, merged, origin)
     except HeelerError as error:
         raise UsageError(str(error)) from None
+    if (name := settings.keepalive.agent) not in settings.agents:
+        nearest = did_you_mean(name, settings.agents)
+        raise UsageError(f"{origin}: keepalive.agent: there is no [agents.{name}].{nearest}")
+    return settings
 
 
 def _over(base: Layer, layer: Layer) -> Layer:
@@ -136,8 +131,9 @@ def _over(base: Layer, layer: Layer) -> Layer:
 
 
 def _check_keys(layer: Layer, origin: str) -> None:
-    for key in layer.keys() & Rules.model_fields.keys():
-        raise UsageError(f'{origin}: the key "{key}" belongs under [keepalive].')
+    for key, value in layer.items():
+        if key in Rules.model_fields and not isinstance(value, dict):
+            raise UsageError(f'{origin}: the key "{key}" belongs under [keepalive].')
     _check_table(layer, Settings.model_fields, "at the top level", origin)
     _check_table(layer.get("keepalive", {}), Rules.model_fields, "in [keepalive]", origin)
     agents = layer.get("agents", {})

@@ -35,6 +35,8 @@ def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger
                 listed=True,
                 ticked=item.done,
                 ever_ticked=task.ever_ticked or item.done,
+                # Unticking a box reopens its task, whatever was reported of it.
+                reported_in=None if task.ticked and not item.done else task.reported_in,
             )
         )
     if not activates:
