@@ -86,7 +86,7 @@ def test_without_an_answer_the_same_round_is_posted_as_the_next_attempt():
     pr = Pr().instruct()
     assert pr.wait("29m59s").reason == "agent-working"
     assert (pr.wait("1s").reason, pr.ledger.upcoming, pr.ledger.failures) == ("next-tasks", (1, 2), 1)
-    assert pr.instruct().look().message == "Round 1 is with the agent, for the 2nd time."
+    assert pr.instruct().look().message == "Round 1 is with the agent, as attempt 2."
     assert pr.wait("30m").instruct().wait("30m").reason == "no-progress"
     assert pr.ledger.rounds == 1
 

@@ -131,11 +131,8 @@ def no_checklist(case: Case) -> Decision | None:
 def agent_working(case: Case) -> Decision | None:
     ledger, latest = case.ledger, case.ledger.latest
     if latest and latest.outcome is None:
-        again = f", for the {_ordinal(latest.attempt)} time" if latest.attempt > 1 else ""
         over = ends_at(latest, ledger, case.rules) or case.now + _SOON
-        return Decision(
-            Reason.AGENT_WORKING, f"Round {latest.round} is with the agent{again}.", look_again=over
-        )
+        return Decision(Reason.AGENT_WORKING, latest.under_way, look_again=over)
     if ledger.active_at and case.now < (quiet := ledger.active_at + case.rules.idle):
         message = f"Waiting until the agent has been quiet for {format_duration(case.rules.idle)}."
         return Decision(Reason.AGENT_WORKING, message, look_again=quiet)
@@ -287,8 +284,3 @@ def _names(checks: Iterable[Check]) -> str:
 
 def _near_misses(pr: Snapshot) -> str:
     return " ".join(clip(miss.message, 300) for miss in pr.checklist.warnings[:3])
-
-
-def _ordinal(number: int) -> str:
-    suffix = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number}{suffix}"

@@ -36,6 +36,12 @@ class Look:
     now: datetime
     """By GitHub's clock."""
 
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Tasks done, and in all. By the body, for a pull request that was never activated."""
+        ledger, checklist = self.ledger, self.snapshot.checklist
+        return (ledger.tasks_done, len(ledger.tasks)) if ledger.tasks else (checklist.done, checklist.total)
+
     def deciding(self, decision: Decision) -> Self:
         """With that decision, which the ledger then records."""
         standing = _standing(self.stored.standing, decision, self.now)
@@ -60,7 +66,7 @@ def look(workspace: Workspace, reader: Reader, project: Project, number: int) ->
 def paused_by(workspace: Workspace, project: Project, number: int) -> str | None:
     """A pause under which Heeler writes nothing at all."""
     if pause := pause_on(workspace, project.repo, number):
-        return f"The operator paused it. Run `{pause.undo}` to go on."
+        return pause.explanation
     if project.paused:
         return f"The repository has a label named `{labels.REPOSITORY_PAUSE}`. Delete that label to go on."
     return None

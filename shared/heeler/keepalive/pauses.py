@@ -27,6 +27,10 @@ class Pause(Record):
     def undo(self) -> str:
         return f"heeler resume {self.target}".strip()
 
+    @property
+    def explanation(self) -> str:
+        return f"The operator paused it. Run `{self.undo}` to go on."
+
     def covers(self, repo: str | None, number: int | None) -> bool:
         same_repo = self.repo is None or self.repo.lower() == (repo or "").lower()
         return same_repo and self.number in (None, number)

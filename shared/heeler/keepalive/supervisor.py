@@ -46,6 +46,11 @@ class Sweep:
     """Why it is not complete."""
     retry_in: float = 0
 
+    @property
+    def config_fault(self) -> str | None:
+        fault = self.project and self.project.config_fault
+        return f"{self.repo}: {fault}" if fault else None
+
     def fail(self, subject: str, error: Exception) -> None:
         if isinstance(error, StoreError):
             raise error
@@ -135,7 +140,7 @@ class Supervisor:
         pause = sweep.project.settings.keepalive.poll.total_seconds() if sweep.project else 0
         pause = 0 if watch.stale else pause
         pause = max(pause, _MIN_POLL, sweep.retry_in or (_AFTER_FAILURE if sweep.faults else 0))
-        problem = sweep.faults[0] if sweep.faults else sweep.project and sweep.project.config_fault
+        problem = next(iter(sweep.faults), sweep.config_fault)
         due_at = None if watch.due_at is None else now + pause
         return [Save(watch.but(polling=False, stale=False, swept_at=now, problem=problem, due_at=due_at))]
 

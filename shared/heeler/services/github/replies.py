@@ -79,7 +79,7 @@ class Reply:
         reset, date = self._number("x-ratelimit-reset"), self.date
         resets_in = max(0.0, reset - date.timestamp()) if reset is not None and date else None
         return Usage(
-            charged=self.status != 304,
+            charged=self.status not in (304, 401),  # a token that GitHub does not know has no limit to spend
             limit=None if limit is None else int(limit),
             remaining=None if remaining is None else int(remaining),
             resets_in=resets_in,

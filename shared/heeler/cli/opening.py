@@ -1,0 +1,37 @@
+"""Opens what a command works on: the home, and the operator's settings."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from heeler.app.application import App
+from heeler.app.storage import open_home
+from heeler.cli.files import read_named
+from heeler.core.clock import SystemClock
+from heeler.core.environment import read_environment
+from heeler.core.logs import start_logging
+from heeler.keepalive.settings import MAX_FILE_BYTES, Layer, combine, read_layer
+
+
+@contextmanager
+def opened(
+    places: Collection[str] | None = None, observer: Callable[[Any], None] | None = None
+) -> Iterator[App]:
+    start_logging()
+    environment = read_environment()
+    with (
+        open_home(environment.home, SystemClock()) as backends,
+        closing(App(backends, environment, places=places, observer=observer)) as app,
+    ):
+        yield app
+
+
+def operator_settings(config: Path | None) -> Layer:
+    """Checked. Only the default file may be missing."""
+    path = config or read_environment().home / "heeler.toml"
+    if config is None and not path.exists():
+        return {}
+    layer = read_layer(read_named(path, MAX_FILE_BYTES), str(path))
+    combine(layer, origin=str(path))
+    return layer

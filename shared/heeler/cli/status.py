@@ -1,0 +1,67 @@
+"""`heeler status`."""
+
+from datetime import datetime
+
+from heeler.cli.opening import opened
+from heeler.cli.output import say, say_json
+from heeler.cli.tables import show_table
+from heeler.core.clock import as_datetime
+from heeler.core.durations import format_duration
+from heeler.core.values import Json
+from heeler.keepalive.overview import Row, overview
+
+
+def run_status(*, as_json: bool) -> None:
+    with opened() as app:
+        seen, now = overview(app.workspace), as_datetime(app.workspace.now())
+    if as_json:
+        for row in seen.rows:
+            say_json(_as_json(row))
+        return
+
+    if seen.rows:
+        headings = ("Pull request", "Decision", "Reason", "For", "Round", "Tasks", "Agent", "Title")
+        show_table(headings, (_cells(row, now) for row in seen.rows))
+        say("")
+    elif seen.watches:
+        say("No open pull request is opted in.")
+    else:
+        say("Nothing is watched yet. Start with: heeler watch OWNER/REPO")
+    for watch in seen.watches:
+        swept = (
+            f"swept {format_duration(now - as_datetime(watch.swept_at))} ago"
+            if watch.swept_at
+            else "not swept yet"
+        )
+        say(f"{watch.repo}: {swept}.")
+    for pause in seen.pauses:
+        say(f"Paused: {pause.target or 'everything'}. To go on: {pause.undo}")
+    for trouble in seen.troubles:
+        say(f"Problem: {trouble}")
+
+
+def _cells(row: Row, now: datetime) -> list[str]:
+    ledger, reason = row.ledger, row.standing.reason
+    return [
+        ledger.name,
+        reason.verdict,
+        reason,
+        format_duration(now - row.standing.since),
+        str(ledger.rounds),
+        f"{ledger.tasks_done}/{len(ledger.tasks)}",
+        ledger.agent,
+        ledger.title,
+    ]
+
+
+def _as_json(row: Row) -> dict[str, Json]:
+    ledger, reason = row.ledger, row.standing.reason
+    return {
+        "repo": ledger.repo,
+        "pr": ledger.number,
+        "decision": reason.verdict.value,
+        "reason": reason.value,
+        "round": ledger.rounds,
+        "tasks_done": ledger.tasks_done,
+        "tasks_total": len(ledger.tasks),
+    }

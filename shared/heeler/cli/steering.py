@@ -1,0 +1,56 @@
+"""`heeler pause`, `resume` and `unwatch`."""
+
+from collections.abc import Sequence
+
+from heeler.cli.opening import opened
+from heeler.cli.output import say
+from heeler.core.errors import UsageError, did_you_mean
+from heeler.core.text import counted
+from heeler.keepalive import pauses
+from heeler.keepalive.watches import unwatch, watch_of, watches_of
+from heeler.runs.work import retry_set_aside
+from heeler.services.github.names import parse_pull, parse_repo
+from heeler.store.workspace import Workspace
+
+
+def run_pause(target: str | None) -> None:
+    repo, number = _scope(target)
+    scope = pauses.Pause(repo=repo, number=number)
+    with opened() as app:
+        pauses.pause(app.workspace, repo, number)
+        say(f"Paused {scope.target or 'everything'}. To go on: {scope.undo}")
+        if repo and watch_of(app.workspace, repo) is None:
+            say(_not_watched(app.workspace, repo))
+
+
+def run_resume(target: str | None) -> None:
+    repo, number = _scope(target)
+    with opened() as app:
+        lifted = pauses.resume(app.workspace, repo, number)
+        for pause in lifted:
+            say(f"Resumed {pause.target or 'everything'}.")
+        if wider := pauses.pause_on(app.workspace, repo, number):
+            say(f"It is still paused, with {wider.target or 'everything'}. To go on: {wider.undo}")
+        elif not lifted:
+            say("No pause was set there.")
+        if repo is None and (retried := retry_set_aside(app.backends, app.workspace)):
+            say(f"{counted(retried, 'record')} that had been set aside will be tried again.")
+
+
+def run_unwatch(names: Sequence[str]) -> None:
+    repos = list(dict.fromkeys(map(parse_repo, names)))
+    with opened() as app:
+        for repo in repos:
+            if watch_of(app.workspace, repo) is None:
+                raise UsageError(_not_watched(app.workspace, repo))
+        for repo in repos:
+            unwatch(app.workspace, repo)
+            say(f"{repo} is no longer watched. Its history is kept.")
+
+
+def _scope(target: str | None) -> tuple[str | None, int | None]:
+    return (None, None) if target is None else parse_pull(target)
+
+
+def _not_watched(workspace: Workspace, repo: str) -> str:
+    return f"{repo} is not watched.{did_you_mean(repo, (watch.repo for watch in watches_of(workspace)))}"

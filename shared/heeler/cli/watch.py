@@ -1,0 +1,102 @@
+"""`heeler watch`: for good, once, or as a dry run."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from heeler.app.application import App
+from heeler.cli.opening import opened, operator_settings
+from heeler.cli.output import complain
+from heeler.cli.sweeps import SweepPrinter
+from heeler.core.errors import HeelerError, RetryLater
+from heeler.keepalive.settings import Layer
+from heeler.keepalive.supervisor import Sweep
+from heeler.keepalive.watches import Watch, place_of
+from heeler.local.host import Host
+from heeler.local.once import look_now
+from heeler.services.github.errors import Unavailable
+from heeler.services.github.names import parse_repo
+from heeler.store.table import StoreError
+
+log = logging.getLogger(__name__)
+
+
+def run_watch(
+    names: Sequence[str], *, once: bool, dry_run: bool, as_json: bool, config: Path | None, port: int | None
+) -> int:
+    """The exit status."""
+    repos = list({repo.lower(): repo for repo in map(parse_repo, names)}.values())
+    settings = operator_settings(config)
+    printer = SweepPrinter(as_json=as_json, dry_run=dry_run)
+    with opened({place_of(repo) for repo in repos}, printer) as app:
+        app.token()
+        app.engine.keepalive.github.unblock(app.workspace)
+        try:
+            if dry_run:
+                return _dry_run(app, repos, settings, printer)
+            if once:
+                faults = look_now(app, Host(app), repos, settings, printer)
+                for fault in faults:
+                    printer.fault(fault)
+                return 1 if printer.faulted else 0
+            return _for_good(app, repos, settings, port)
+        finally:
+            app.engine.flush()
+
+
+def _dry_run(app: App, repos: Sequence[str], settings: Layer, show: Callable[[Sweep], None]) -> int:
+    status = 0
+    for repo in repos:
+        sweep = app.engine.keepalive.survey(
+            app.workspace, Watch(repo=repo, place=place_of(repo), settings=settings)
+        )
+        show(sweep)
+        status |= bool(sweep.faults)
+    return status
+
+
+def _for_good(app: App, repos: Sequence[str], settings: Layer, port: int | None) -> int:
+    watched = [name for repo in repos if (name := _watch(app, repo, settings))]
+    if not watched:
+        return 1
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with ExitStack() as stack:
+        url = _serve(stack, app, port)
+        log.info("Watching %s. Ctrl-C stops it.", ", ".join(watched))
+        if app.environment.webhook_secret:
+            log.info("Webhooks are served at %s/webhook.", url)
+        else:
+            log.info("Polling only. To take webhooks at %s/webhook too, set HEELER_WEBHOOK_SECRET.", url)
+        Host(app).run(stop)
+    return 0 if len(watched) == len(repos) else 1
+
+
+def _watch(app: App, repo: str, settings: Layer) -> str | None:
+    keepalive = app.engine.keepalive
+    try:
+        repo = keepalive.verify(app.workspace, repo)
+    except (Unavailable, RetryLater):
+        pass  # it passes by itself, and the first poll reports it
+    except StoreError:
+        raise
+    except HeelerError as error:
+        complain(f"{repo}: {error}")
+        return None
+    return keepalive.watch(app.workspace, repo, settings).repo
+
+
+def _serve(stack: ExitStack, app: App, port: int | None) -> str:
+    from heeler.local.server import DEFAULT_PORT, PortInUse, serving
+
+    try:
+        return stack.enter_context(serving(app, port=DEFAULT_PORT if port is None else port))
+    except PortInUse:
+        if port is not None:
+            raise
+        log.warning("Port %d is in use, so another is taken. Choose one with --port.", DEFAULT_PORT)
+        return stack.enter_context(serving(app, port=0))

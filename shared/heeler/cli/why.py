@@ -1,0 +1,109 @@
+"""`heeler why`: from a fresh look where GitHub can be asked, and otherwise from the last one."""
+
+from pathlib import Path
+
+from heeler.app.application import App
+from heeler.cli.opening import opened, operator_settings
+from heeler.cli.output import complain, say
+from heeler.cli.tables import show_table
+from heeler.core.durations import format_duration
+from heeler.core.errors import HeelerError, UsageError
+from heeler.keepalive.ledger import Attempt, Ledger, Standing, ledger_of
+from heeler.keepalive.overview import standing_under
+from heeler.keepalive.pauses import pauses_of
+from heeler.keepalive.plan import Plan
+from heeler.keepalive.project import read_project
+from heeler.keepalive.reasons import Verdict
+from heeler.keepalive.watches import Watch, place_of, watch_of
+from heeler.services.github.names import parse_pull
+
+_NEXT = {
+    Verdict.ROUND: "The instruction is posted at the next sweep.",
+    Verdict.WAIT: "Heeler looks again when something changes, or the wait is over.",
+    Verdict.STOP: "Nothing, until that changes.",
+    Verdict.DONE: "It is ready for review. Heeler goes on if that changes.",
+}
+
+
+def run_why(name: str, config: Path | None) -> None:
+    repo, number = parse_pull(name)
+    if number is None:
+        raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
+    with opened() as app:
+        watched = watch_of(app.workspace, repo)
+        watch = watched
+        if watch is None or config:
+            watch = Watch(repo=repo, place=place_of(repo), settings=operator_settings(config))
+        try:
+            plan = _fresh(app, watch, number)
+        except HeelerError as error:
+            ledger = ledger_of(app.workspace, repo, number)
+            if ledger.standing is None:
+                raise HeelerError(f"Nothing is known of {ledger.name}. {error}") from None
+            complain(f"This is from the last look, since GitHub could not be asked. {error}")
+            standing = standing_under(pauses_of(app.workspace), ledger, ledger.standing)
+            return _show(ledger, standing, standing.advice or _NEXT[standing.reason.verdict])
+    if plan.ledger.standing:
+        step = _next_step(plan) if watched else f"Nothing, until it is watched: heeler watch {repo}"
+        _show(plan.ledger, plan.ledger.standing, step)
+
+
+def _fresh(app: App, watch: Watch, number: int) -> Plan:
+    app.token()
+    keepalive = app.engine.keepalive
+    reader = keepalive.github.reader(app.workspace, watch.repo)
+    try:
+        return keepalive.plan(app.workspace, read_project(reader, watch), number, reader)
+    finally:
+        app.engine.flush()
+
+
+def _next_step(plan: Plan) -> str:
+    decision = plan.look.decision
+    if decision.advice:
+        return decision.advice
+    if decision.verdict is Verdict.ROUND:
+        return f"{plan.writes[0].summary}, at the next sweep."
+    if decision.look_again:
+        wait = format_duration(decision.look_again - plan.look.now)
+        return f"Heeler looks again when something changes, or in {wait}."
+    return _NEXT[decision.verdict]
+
+
+def _show(ledger: Ledger, standing: Standing, next_step: str) -> None:
+    say(
+        f"{ledger.name}  {ledger.title}",
+        ledger.url,
+        "",
+        f"Decision: {standing.reason.verdict} ({standing.reason})",
+        f"Why:      {standing.message}",
+        f"Next:     {next_step}",
+    )
+    if ledger.problem:
+        say(f"Problem:  {ledger.problem.error}")
+    say("")
+    if ledger.taken_up:
+        say(f"Rounds up to {ledger.taken_up.rounds} were taken up from the Actions keepalive.")
+    if ledger.attempts:
+        headings = ("Round", "Attempt", "Posted (UTC)", "Agent", "For", "Outcome", "Trace")
+        show_table(headings, map(_cells, ledger.attempts))
+    elif not ledger.taken_up:
+        say("No round yet.")
+    if ledger.tasks:
+        say("", f"Tasks: {ledger.tasks_done}/{len(ledger.tasks)} done")
+    for task in ledger.tasks:
+        note = f"  (reported in round {task.reported_in})" if task.reported_in and not task.ticked else ""
+        note += "" if task.listed else "  (pinned; no longer in the body)"
+        say(f"  [{'x' if task.done else ' '}] {task.number}. {task.text}{note}")
+
+
+def _cells(attempt: Attempt) -> list[str]:
+    return [
+        str(attempt.round),
+        str(attempt.attempt),
+        f"{attempt.posted_at:%Y-%m-%d %H:%M}" if attempt.posted_at else "being sent",
+        attempt.agent or "-",
+        attempt.reason or "-",
+        attempt.outcome or "open",
+        attempt.trace,
+    ]

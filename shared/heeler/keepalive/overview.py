@@ -1,0 +1,64 @@
+"""How things stood at the last look, from the store alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from heeler.core.clock import as_datetime
+from heeler.keepalive.github.budget import usage
+from heeler.keepalive.ledger import Dispatch, Ledger, Standing, ledgers_of
+from heeler.keepalive.pauses import Pause, pauses_of
+from heeler.keepalive.reasons import Reason
+from heeler.keepalive.watches import Watch, watches_of
+from heeler.runs.work import set_aside
+from heeler.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Row:
+    ledger: Ledger
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Overview:
+    watches: list[Watch]
+    rows: list[Row]
+    pauses: list[Pause]
+    troubles: list[str]
+    """What the owner should know, and may have to mend."""
+
+
+def overview(workspace: Workspace) -> Overview:
+    """Every open pull request that is opted in."""
+    watches, pauses = watches_of(workspace), pauses_of(workspace)
+    rows = [
+        Row(ledger, standing_under(pauses, ledger, ledger.standing))
+        for watch in watches
+        for ledger in ledgers_of(workspace, watch.repo)
+        if ledger.is_live and ledger.standing
+    ]
+    return Overview(watches, rows, pauses, list(_troubles(workspace, watches, rows)))
+
+
+def standing_under(pauses: list[Pause], ledger: Ledger, standing: Standing) -> Standing:
+    """A pause holds at once, though the ledger learns of it only at the next look."""
+    pause = next((pause for pause in pauses if pause.covers(ledger.repo, ledger.number)), None)
+    if pause is None or standing.reason.ends_run:
+        return standing
+    return Standing(
+        reason=Reason.PAUSED, message=pause.explanation, advice="", since=as_datetime(pause.since)
+    )
+
+
+def _troubles(workspace: Workspace, watches: list[Watch], rows: list[Row]) -> Iterator[str]:
+    yield from (watch.problem for watch in watches if watch.problem)
+    for ledger in (row.ledger for row in rows):
+        if ledger.problem:
+            yield f"{ledger.name}: a write keeps failing. {ledger.problem.error}"
+        if ledger.latest and ledger.latest.dispatch is Dispatch.UNKNOWN:
+            yield f"{ledger.name}: it is not known whether round {ledger.latest.round}'s dispatch arrived."
+    for note in set_aside(workspace):
+        yield f"{note.target.partition} was set aside: {note.error} `heeler resume` tries it again."
+    for budget in usage(workspace):
+        if budget.blocked_until:
+            yield f"GitHub's rate limit holds until {as_datetime(budget.blocked_until):%H:%M} UTC."

@@ -1,0 +1,37 @@
+"""One pass over some repositories, for cron and Actions: look now, then finish the work that is due."""
+
+from collections.abc import Callable, Sequence
+
+from heeler.app.application import App
+from heeler.core.errors import HeelerError
+from heeler.keepalive.settings import Layer
+from heeler.keepalive.supervisor import Sweep
+from heeler.keepalive.watches import Watch
+from heeler.local.host import Host
+
+
+def look_now(
+    app: App, host: Host, repos: Sequence[str], settings: Layer, show: Callable[[Sweep], None]
+) -> list[str]:
+    """Shows each repository's sweep. Returns what then went wrong with the writes that they led to."""
+    keepalive, workspace = app.engine.keepalive, app.workspace
+    written_to: list[Watch] = []
+    for repo in repos:
+        try:
+            watch = keepalive.watch(workspace, keepalive.verify(workspace, repo), settings, polls=False)
+        except HeelerError as error:
+            sweep = Sweep(repo)
+            sweep.fail(repo, error)
+        else:
+            sweep = keepalive.sweep(workspace, watch, hurry=True)
+            written_to += [watch] if any(plan.writes for plan in sweep.plans) else []
+        show(sweep)
+    host.drain()
+
+    # Reading back shows what failed, and leaves the next pass nothing to pay for but others' changes.
+    faults = []
+    for watch in written_to:
+        after = keepalive.survey(workspace, watch)
+        ledgers = [plan.ledger for plan in after.plans]
+        faults += [*after.faults, *(f"{one.name}: {one.problem.error}" for one in ledgers if one.problem)]
+    return faults
