@@ -29,6 +29,7 @@ BEAT = 0.3
 _RECENT = 7
 _STYLES = {**STYLES, "green": "green", "red": "red", "running": "yellow"}
 _WIDEST_DECISION = len("wait: agent-working")
+_FULL_WIDTH = 80
 _UNLIMITED = 1000
 
 
@@ -72,7 +73,8 @@ def _show_live(scene: Scene, console: Console, stop: threading.Event) -> None:
             if stop.wait(read_by - time.monotonic()):
                 return
             events += news
-            live.update(_frame(scene, events, bars=not console.options.ascii_only), refresh=True)
+            bars = console.width >= _FULL_WIDTH and not console.options.ascii_only
+            live.update(_frame(scene, events, bars=bars), refresh=True)
             read_by = time.monotonic() + BEAT * len(news)
 
 
@@ -99,9 +101,9 @@ def _frame(scene: Scene, events: Sequence[Event], *, bars: bool) -> Group:
 
 
 def _table(rows: Sequence[Row], *, bars: bool) -> Table:
-    """The columns keep their widths as cells change. The title wraps in a narrow terminal."""
+    """The columns keep their widths as cells change. Only the title gives way in a narrow terminal."""
     table = Table(box=None, pad_edge=False)
-    table.add_column("Pull request")
+    table.add_column(Text("Pull request", no_wrap=True))
     widths = {"Agent": 0, "Tasks": 0, "Round": 0, "CI": len("running"), "Decision": _WIDEST_DECISION}
     for heading, width in widths.items():
         table.add_column(heading, no_wrap=True, min_width=width)
@@ -114,7 +116,7 @@ def _table(rows: Sequence[Row], *, bars: bool) -> Table:
                 tasks, " ", ("■" * ledger.tasks_done, "green"), (("□" * ledger.tasks_open), "dim")
             )
         table.add_row(
-            Text(safe(f"#{ledger.number} {ledger.title}")),
+            Text(safe(f"#{ledger.number} {ledger.title}"), no_wrap=True),
             Text(safe(ledger.agent)),
             tasks,
             Text(str(ledger.rounds)),
