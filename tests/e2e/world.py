@@ -146,3 +146,22 @@ class World(ExitStack):
 
     def reason(self, pull):
         return self.ledger(pull).standing.reason
+
+    def to_round(self, pull):
+        """The agent pushes, CI passes, and once it is quiet a pass is made. Returns that pass's reason."""
+        pull.push(by=AGENT)
+        pull.check()
+        self.once()
+        self.clock.advance(10 * MINUTE)
+        return self.once()[pull.number]
+
+    def writes(self, since=0):
+        return [exchange for exchange in self.github.requests[since:] if exchange.method != "GET"]
+
+    def charged(self, since=0):
+        return [exchange for exchange in self.github.requests[since:] if exchange.charged]
+
+    @property
+    def mark(self):
+        """For `writes` and `charged`, to count from now."""
+        return len(self.github.requests)

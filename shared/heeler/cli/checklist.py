@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from heeler.cli.files import read_named
+from heeler.cli.files import read_named, shown
 from heeler.cli.output import say, say_json
 from heeler.core.errors import UsageError
 from heeler.core.text import NotText, decode
@@ -13,7 +13,7 @@ _MAX_BYTES = 4 * 1024 * 1024
 
 def run_checklist(file: str, *, as_json: bool) -> None:
     try:
-        body = decode(read_named(file, _MAX_BYTES), file)
+        body = decode(read_named(file, _MAX_BYTES), shown(file))
     except NotText as error:
         raise UsageError(str(error)) from None
     found = read_checklist(body)

@@ -6,6 +6,11 @@ from pathlib import Path
 from heeler.core.errors import UsageError
 
 
+def shown(name: str | Path) -> str:
+    """What an error calls it."""
+    return "standard input" if name == "-" else str(name)
+
+
 def read_named(name: str | Path, limit: int) -> bytes:
     """`-` is standard input. Reads no further than the limit, so an endless file is refused too."""
     try:
@@ -15,7 +20,9 @@ def read_named(name: str | Path, limit: int) -> bytes:
             with Path(name).open("rb") as file:
                 data = file.read(limit + 1)
     except OSError as error:
-        raise UsageError(f"{name}: cannot read it: {error.strerror}.") from None
+        raise UsageError(f"{shown(name)}: cannot read it: {error.strerror}.") from None
     if len(data) > limit:
-        raise UsageError(f"{name}: it is over {limit // 1024} KB, which is the most that is read here.")
+        raise UsageError(
+            f"{shown(name)}: it is over {limit // 1024} KB, which is the most that is read here."
+        )
     return data

@@ -29,7 +29,7 @@ Target = Annotated[
     str | None,
     typer.Argument(metavar="[OWNER/REPO[#N]]", help="A repository or a pull request. Default: everything."),
 ]
-Repos = Annotated[list[str], typer.Argument(metavar="OWNER/REPO...", help="Names or URLs.")]
+Repos = Annotated[list[str], typer.Argument(metavar="OWNER/REPO", help="Names or URLs.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -79,7 +79,7 @@ def watch(
 
 @app.command()
 def unwatch(repos: Repos) -> None:
-    """Stop watching repositories, and withdraw the approval to write there."""
+    """Stop watching repositories. Their history is kept."""
     from heeler.cli.steering import run_unwatch
 
     run_unwatch(repos)
@@ -108,7 +108,7 @@ def why(
 
 @app.command()
 def pause(target: Target = None) -> None:
-    """Stop writing to everything, or to the repository or pull request named."""
+    """Pause everything, a repository, or one pull request."""
     from heeler.cli.steering import run_pause
 
     run_pause(target)

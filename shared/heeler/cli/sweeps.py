@@ -49,15 +49,20 @@ class SweepPrinter:
         log.error("%s", message)
 
     def _line(self, plan: Plan) -> str:
-        decision, fields = plan.look.decision, as_json(plan.look)
+        decision, (done, total) = plan.look.decision, plan.look.progress
         parts = [
-            f"{plan.ledger.name}  {decision.verdict}  {decision.reason}",
-            f"{fields['tasks_done']}/{fields['tasks_total']} done",
+            plan.ledger.name,
+            verdict_of(decision.reason),
+            f"{done}/{total} tasks",
             f"{decision.message} {decision.advice}".strip(),
         ]
         if self._dry_run and plan.writes:
             parts.append("Would: " + "; ".join(write.summary for write in plan.writes) + ".")
         return "  ".join(parts)
+
+
+def verdict_of(reason: Reason) -> str:
+    return "done" if reason is Reason.DONE else f"{reason.verdict} ({reason})"
 
 
 def as_json(look: Look) -> dict[str, Json]:

@@ -11,7 +11,7 @@ from heeler.app.application import App
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain
 from heeler.cli.sweeps import SweepPrinter
-from heeler.core.errors import HeelerError, RetryLater
+from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.keepalive.settings import Layer
 from heeler.keepalive.supervisor import Sweep
 from heeler.keepalive.watches import Watch, place_of
@@ -28,6 +28,8 @@ def run_watch(
     names: Sequence[str], *, once: bool, dry_run: bool, as_json: bool, config: Path | None, port: int | None
 ) -> int:
     """The exit status."""
+    if port is not None and (once or dry_run):
+        raise UsageError("--once and --dry-run serve nothing, so leave --port out.")
     repos = list({repo.lower(): repo for repo in map(parse_repo, names)}.values())
     settings = operator_settings(config)
     printer = SweepPrinter(as_json=as_json, dry_run=dry_run)

@@ -5,6 +5,7 @@ from pathlib import Path
 from heeler.app.application import App
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say
+from heeler.cli.sweeps import verdict_of
 from heeler.cli.tables import show_table
 from heeler.core.durations import format_duration
 from heeler.core.errors import HeelerError, UsageError
@@ -15,6 +16,7 @@ from heeler.keepalive.plan import Plan
 from heeler.keepalive.project import read_project
 from heeler.keepalive.reasons import Verdict
 from heeler.keepalive.watches import Watch, place_of, watch_of
+from heeler.services.github.errors import NotFound
 from heeler.services.github.names import parse_pull
 
 _NEXT = {
@@ -53,7 +55,11 @@ def _fresh(app: App, watch: Watch, number: int) -> Plan:
     keepalive = app.engine.keepalive
     reader = keepalive.github.reader(app.workspace, watch.repo)
     try:
-        return keepalive.plan(app.workspace, read_project(reader, watch), number, reader)
+        project = read_project(reader, watch)
+        try:
+            return keepalive.plan(app.workspace, project, number, reader)
+        except NotFound:
+            raise HeelerError(f"{project.repo} has no pull request with that number.") from None
     finally:
         app.engine.flush()
 
@@ -75,7 +81,7 @@ def _show(ledger: Ledger, standing: Standing, next_step: str) -> None:
         f"{ledger.name}  {ledger.title}",
         ledger.url,
         "",
-        f"Decision: {standing.reason.verdict} ({standing.reason})",
+        f"Decision: {verdict_of(standing.reason)}",
         f"Why:      {standing.message}",
         f"Next:     {next_step}",
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from heeler.core.text import clean
 from heeler.core.values import Json
-from heeler.keepalive import markers
+from heeler.keepalive import labels, markers
 from heeler.keepalive.comments.instruction import instruction, next_marks
 from heeler.keepalive.comments.status import status_text
 from heeler.keepalive.decide import decide
@@ -68,6 +68,8 @@ def plan_for(look: Look) -> Plan:
     writes = [*_owed_dispatch(look), *_escalation(look), *_status(look)]
     if problem := look.ledger.problem:
         writes.sort(key=lambda write: problem.kind == write.KIND)  # so that it holds up no other
+        # The wait begins only if all succeed, and the status that tells of the problem is then out of date.
+        return Plan(look, tuple(writes), 1)
     return Plan(look, tuple(writes), _seconds(look, at_least=1))
 
 
@@ -133,11 +135,18 @@ def _status(look: Look) -> Iterator[Write]:
 
 def _as_shown(look: Look) -> Look:
     """Under the label that Heeler put on, the status goes on giving the reason for it."""
-    if look.decision.reason is Reason.NEEDS_HUMAN and (escalation := look.ledger.escalation):
+    if look.decision.reason is not Reason.NEEDS_HUMAN:
+        return look
+    if escalation := look.ledger.escalation:
         return replace(
             look, decision=Decision(escalation.reason, escalation.message, escalation.advice, tell=True)
         )
-    return look
+    # An empty store has no record of the reason, but it is what would be decided without the label.
+    pull = look.snapshot.pull
+    others = tuple(name for name in pull.labels if not labels.matching([name], [labels.NEEDS_HUMAN]))
+    unlabelled = replace(look.snapshot, pull=pull.model_copy(update={"labels": others}))
+    beneath = decide(unlabelled, look.ledger, look.project.settings, look.now)
+    return replace(look, decision=beneath) if beneath.reason.escalates else look
 
 
 def _naming(look: Look, attempt: Attempt) -> dict[str, Json]:

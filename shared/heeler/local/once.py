@@ -1,13 +1,18 @@
 """One pass over some repositories, for cron and Actions: look now, then finish the work that is due."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from heeler.app.application import App
+from heeler.app.storage import audit_key
+from heeler.conveyor.audit import Sealer
 from heeler.core.errors import HeelerError
 from heeler.keepalive.settings import Layer
 from heeler.keepalive.supervisor import Sweep
-from heeler.keepalive.watches import Watch
+from heeler.keepalive.watches import Watch, watch_of
 from heeler.local.host import Host
+from heeler.store.table import Conflict
 
 
 def look_now(
@@ -18,7 +23,10 @@ def look_now(
     written_to: list[Watch] = []
     for repo in repos:
         try:
-            watch = keepalive.watch(workspace, keepalive.verify(workspace, repo), settings, polls=False)
+            # One that is watched already goes straight to its sweep, which records a fault for `status`.
+            known = watch_of(workspace, repo)
+            name = known.repo if known else keepalive.verify(workspace, repo)
+            watch = keepalive.watch(workspace, name, settings, polls=False)
         except HeelerError as error:
             sweep = Sweep(repo)
             sweep.fail(repo, error)
@@ -27,6 +35,9 @@ def look_now(
             written_to += [watch] if any(plan.writes for plan in sweep.plans) else []
         show(sweep)
     host.drain()
+    # No process will be there when sealing falls due. A conflict means that another one is sealing.
+    with suppress(Conflict):
+        Sealer(partial(audit_key, app.environment.home)).seal(workspace)
 
     # Reading back shows what failed, and leaves the next pass nothing to pay for but others' changes.
     faults = []

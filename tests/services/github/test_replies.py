@@ -63,7 +63,7 @@ def test_a_rate_limit_says_how_long_to_wait(server, reader, meter, limit, second
     assert [usage.blocked_for for usage in meter.usages] == [seconds]
 
 
-def test_the_meter_hears_of_every_reply_and_only_a_304_is_free(server, reader, meter):
+def test_the_meter_hears_of_every_reply_and_a_304_is_free(server, reader, meter):
     headers = {"x_ratelimit_limit": 5000, "x_ratelimit_remaining": 0, "x_ratelimit_reset": EPOCH + 60}
     server.on("/repos/o/r", answer(samples.REPO, **headers))
     reader.repository("o/r")
@@ -74,3 +74,10 @@ def test_the_meter_hears_of_every_reply_and_only_a_304_is_free(server, reader, m
         Usage(charged=False, limit=5000, remaining=0, resets_in=60, blocked_for=None),
         Usage(charged=True, limit=None, remaining=None, resets_in=None, blocked_for=None),
     ]
+
+
+def test_a_token_that_github_does_not_know_is_not_charged(server, reader, meter):
+    server.on("/repos/o/r", answer({"message": "Bad credentials"}, 401))
+    with pytest.raises(BadToken):
+        reader.repository("o/r")
+    assert [usage.charged for usage in meter.usages] == [False]

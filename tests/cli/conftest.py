@@ -1,0 +1,9 @@
+import pytest
+
+from tests.cli.shell import Shell
+
+
+@pytest.fixture
+def heeler(tmp_path):
+    with Shell(tmp_path) as shell:
+        yield shell

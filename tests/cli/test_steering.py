@@ -1,0 +1,57 @@
+"""`heeler pause`, `resume` and `unwatch`."""
+
+import pytest
+
+from tests.e2e.world import REPO, attempts
+
+
+@pytest.mark.parametrize(
+    ("target", "reasons"),
+    [([], ["paused", "paused"]), ([REPO], ["paused", "paused"]), ([f"{REPO}#2"], ["next-tasks", "paused"])],
+)
+def test_a_pause_holds_what_it_names_until_the_command_that_it_gives(heeler, target, reasons):
+    heeler.open_pr()
+    second = heeler.open_pr()
+    said = heeler("pause", *target)
+    assert said.status == 0
+    assert [row["reason"] for row in heeler.once("--json").rows] == reasons
+    assert second.comments == []
+    undo = said.out.splitlines()[0].partition("To go on: heeler ")[2]
+    assert heeler(*undo.split()).out.startswith("Resumed ")
+    heeler.once()
+    assert attempts(second) == [(1, 1)]
+
+
+def test_a_pause_shows_in_the_status_at_once(heeler):
+    heeler.open_pr()
+    heeler.once()
+    heeler("pause", REPO)
+    assert heeler("status", "--json").rows[0]["reason"] == "paused"
+    assert f"Paused: {REPO}. To go on: heeler resume {REPO}" in heeler("status").out
+
+
+def test_resume_lifts_narrower_pauses_and_tells_of_a_wider_one(heeler):
+    heeler("pause")
+    heeler("pause", f"{REPO}#1")
+    assert heeler("resume", REPO).out.splitlines() == [
+        f"Resumed {REPO}#1.",
+        "It is still paused, with everything. To go on: heeler resume",
+    ]
+    assert heeler("resume").out == "Resumed everything.\n"
+    assert heeler("resume").out == "No pause was set there.\n"
+
+
+def test_a_pause_of_a_misspelt_repository_names_the_nearest(heeler):
+    heeler.once()
+    assert f'is not watched. Did you mean "{REPO}"?' in heeler("pause", "octo-owner/widget").out
+
+
+def test_unwatch_takes_all_or_none_and_keeps_the_rounds(heeler):
+    pr = heeler.open_pr()
+    heeler.once()
+    assert heeler("unwatch", REPO, "octo-owner/nothing").status == 2
+    assert len(heeler("status", "--json").rows) == 1
+    assert heeler("unwatch", REPO).status == 0
+    assert heeler("status", "--json").rows == []
+    assert heeler.once("--json").rows[0]["reason"] == "agent-working"
+    assert attempts(pr) == [(1, 1)]
