@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 from github.Requester import Requester
 
+from heeler.conveyor.audit import Unsealed
 from heeler.keepalive import markers
 from heeler.keepalive.watches import watch_of
 from heeler.local.standin.api import answer
@@ -19,7 +20,8 @@ from tests.e2e.world import MINUTE, REPO, World
 
 SETTLE = 30 * MINUTE
 """How long Heeler has to get over a fault."""
-CRON = 4 * MINUTE
+CRON = 6 * MINUTE
+"""Longer than an approval lasts, whereas `watch` is started again at once."""
 STALL = 10 * MINUTE
 """Longer than any lease."""
 
@@ -156,7 +158,8 @@ class Process:
 def shape_of_write(verb, path, body):
     text = body.get("body", "") if isinstance(body, dict) else ""
     marks = markers.read_marks(text)
-    return f"{verb} {re.sub('[0-9]+', 'N', path)}" + (f" {marks.round}.{marks.attempt}" if marks else "")
+    about = [f"{marks.round}.{marks.attempt}"] if marks else re.findall(r"\(`([a-z-]+)`\)", text)
+    return " ".join([verb, re.sub("[0-9]+", "N", path), *about])
 
 
 class FaultyWorld(World):
@@ -193,7 +196,7 @@ class FaultyWorld(World):
         while self.clock.now() < end:
             try:
                 self._work()
-                due = self.host.next_due()
+                due = self._next_due()
             except (Killed, StoreError):
                 self._watching, due = False, self.clock.now()
                 self.start()
@@ -214,6 +217,11 @@ class FaultyWorld(World):
         self.run(seconds)
         self._rival_at_work = False
         self.process, self.app, self.host = first
+
+    def _next_due(self):
+        """A seal is not worth a pass of its own: the next step's makes it."""
+        hits = self.backends.table.due(self.clock.now() + SETTLE)
+        return next((hit.due_at for hit in hits if self.mode == "watch" or hit.kind != Unsealed.KIND), None)
 
     def _work(self):
         if self.mode == "once":

@@ -1,8 +1,8 @@
 """The fault matrix: whatever goes wrong, and wherever, no instruction twice, no PR stuck, no cap exceeded.
 
-A clean run of each scenario discovers its points. Every GitHub write meets every fault. So does every shape
-of commit and of message, at one of the places where it occurs; with HEELER_EVERY_POINT=1, at all of them,
-which takes some minutes. A run has at most one fault in each step, and is checked after each step.
+A clean run of each scenario discovers its points. Every shape of commit, message and GitHub write meets every
+fault, at one of the points where it occurs. With HEELER_EVERY_POINT=1 it does so at all of them, which takes
+ten times as long. A run has at most one fault in each step, and is checked after each step.
 """
 
 import os
@@ -21,7 +21,7 @@ import pytest
 
 from heeler.app.storage import open_home
 from heeler.conveyor.audit import read_audit
-from heeler.conveyor.records import Action, State
+from heeler.conveyor.records import NEXT, Action, State
 from heeler.core.clock import SystemClock
 from heeler.keepalive.ledger import Dispatch
 from heeler.local.standin.github import GitHub
@@ -144,6 +144,7 @@ def check_the_audit(workspace, github):
     made = {State.EXECUTED: Counter(), State.UNKNOWN: Counter()}
     for id, trail in trails.items():
         action = workspace.get(Action, Action.at(id))
+        assert action.state not in NEXT
         trail.sort(key=lambda entry: entry.number)
         assert ["", *(e.hash for e in trail)] == [*(e.previous for e in trail), action.last_entry]
         if action.state in made:
@@ -174,8 +175,8 @@ def matrix(mode):
     places = defaultdict(list)
     for name in SCENARIOS:
         for point in play(mode, name, lambda point: None):
-            alone = EVERY_POINT or point.kind == "write"
-            places[(name, point) if alone else (point.kind, point.shape)].append((name, point))
+            places[(name, point) if EVERY_POINT else (point.kind, point.shape)].append((name, point))
+    assert {alike[0][1].kind for alike in places.values()} == set(FAULTS)
     cases, load = defaultdict(list), Counter()
     for alike in sorted(places.values(), key=len):
         for fault in FAULTS[alike[0][1].kind]:
@@ -209,7 +210,7 @@ def test_a_fault_at_any_point_changes_nothing_in_the_end(mode, name):
     waiting = defaultdict(list)
     for point, fault in matrix(mode)[name]:
         waiting[point].append(fault)
-    assert {point.kind for point in waiting} >= {"commit", "write"}
+    assert waiting
 
     while any(waiting.values()):
         play_some(mode, name, waiting)
