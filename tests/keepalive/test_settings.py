@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from heeler.core.errors import UsageError
-from heeler.keepalive.settings import MAX_FILE_BYTES, combine, read_layer
+from heeler.core.settings import MAX_FILE_BYTES, read_layer
+from heeler.keepalive.settings import combine
 
 
 def load(*texts):

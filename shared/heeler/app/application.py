@@ -33,8 +33,9 @@ class App:
         self.backends = backends
         self.environment = environment
         self.workspace = Workspace(backends)
-        self._places = places
-        self._observer = observer
+        self.places = places
+        self.observer = observer
+        self.audit_key = cache(partial(audit_key, environment.home))
         self._engine: Engine | None = None
         self._engine_lock = threading.Lock()
         self._token: str | None = None
@@ -51,16 +52,9 @@ class App:
     def engine(self) -> "Engine":
         with self._engine_lock:
             if self._engine is None:
-                from heeler.app.engine import assemble
+                from heeler.app.engine import Engine
 
-                self._engine = assemble(
-                    self.backends,
-                    api_url=self.environment.github_api_url,
-                    token=self.token,
-                    audit_key=cache(partial(audit_key, self.environment.home)),
-                    places=self._places,
-                    observer=self._observer,
-                )
+                self._engine = Engine(self)
             return self._engine
 
     def token(self) -> str:

@@ -1,56 +1,50 @@
-"""Puts the engine together, and registers each feature with it."""
+"""Puts the engine together from what the features give it."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
-from heeler.conveyor.audit import Sealer
-from heeler.conveyor.executor import Executor
-from heeler.conveyor.proposals import Proposals
-from heeler.keepalive import run as keepalive
-from heeler.keepalive.actions import action_kinds
-from heeler.keepalive.github.access import GitHubAccess
-from heeler.keepalive.supervisor import Supervisor, Sweep
-from heeler.keepalive.watches import watches_of
+from heeler.app.conveyor import Conveyor
+from heeler.app.feature import Feature
+from heeler.app.features import feature_classes
+from heeler.app.features.keepalive import Keepalive
+from heeler.keepalive.supervisor import Supervisor
 from heeler.runs.catalogue import Catalogue
 from heeler.runs.effects import Effects
 from heeler.runs.step import Runs
 from heeler.runs.work import Worker
-from heeler.store.workspace import Backends, Workspace
+
+if TYPE_CHECKING:
+    from heeler.app.application import App
+
+F = TypeVar("F", bound=Feature)
 
 
-@dataclass(frozen=True)
 class Engine:
-    backends: Backends
-    worker: Worker
-    runs: Runs
-    keepalive: Supervisor
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        features = self._features = [kind(app) for kind in feature_classes()]
+        self.conveyor = Conveyor(app, [kind for feature in features for kind in feature.actions()])
+        effects = Effects(kind for feature in features for kind in feature.effects())
+        requests = {name: kind for feature in features for name, kind in feature.requests().items()}
+        self.runs = Runs(
+            Catalogue({name: load for feature in features for name, load in feature.trees().items()}),
+            {name: leaf for feature in features for name, leaf in feature.leaves().items()},
+            {"effect": effects, "action": self.conveyor.proposals, **requests},
+        )
+        duties = [*self.runs.duties, *effects.duties, *self.conveyor.duties]
+        duties += [duty for feature in features for duty in feature.duties(self)]
+        self.worker = Worker(app.backends, duties, app.places)
+
+    def feature(self, kind: type[F]) -> F:
+        return next(feature for feature in self._features if isinstance(feature, kind))
+
+    @property
+    def keepalive(self) -> Supervisor:
+        return self.feature(Keepalive).supervisor
 
     def flush(self) -> None:
-        """Stores what is only counted in memory while work is under way."""
-        self.keepalive.github.flush(Workspace(self.backends))
+        for feature in self._features:
+            feature.flush(self._app.workspace)
 
     def close(self) -> None:
-        self.keepalive.github.close()
-
-
-def assemble(
-    backends: Backends,
-    *,
-    api_url: str,
-    token: Callable[[], str],
-    audit_key: Callable[[], bytes],
-    places: Collection[str] | None = None,
-    observer: Callable[[Sweep], None] | None = None,
-) -> Engine:
-    github = GitHubAccess(api_url, token, lambda workspace: len(watches_of(workspace)))
-    actions = action_kinds(github)
-    effects = Effects([keepalive.look_effect(github)])
-    runs = Runs(
-        Catalogue({keepalive.TREE: keepalive.tree}),
-        keepalive.LEAVES,
-        {"effect": effects, "action": Proposals(actions)},
-    )
-    supervisor = Supervisor(github, runs, observer)
-    parts = (runs, effects, Executor(actions), Sealer(audit_key), supervisor)
-    worker = Worker(backends, [duty for part in parts for duty in part.duties], places)
-    return Engine(backends, worker, runs, supervisor)
+        for feature in self._features:
+            feature.close()

@@ -11,7 +11,7 @@ from heeler.cli.files import read_named
 from heeler.core.clock import SystemClock
 from heeler.core.environment import read_environment
 from heeler.core.logs import start_logging
-from heeler.keepalive.settings import MAX_FILE_BYTES, Layer, combine, read_layer
+from heeler.core.settings import MAX_FILE_BYTES, Layer, read_layer
 
 
 @contextmanager
@@ -32,6 +32,8 @@ def operator_settings(config: Path | None) -> Layer:
     path = config or read_environment().home / "heeler.toml"
     if config is None and not path.exists():
         return {}
+    from heeler.app.settings import check_settings  # loads every feature
+
     layer = read_layer(read_named(path, MAX_FILE_BYTES), str(path))
-    combine(layer, origin=str(path))
+    check_settings(layer, str(path))
     return layer

@@ -12,13 +12,15 @@ from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain
 from heeler.cli.sweeps import SweepPrinter
 from heeler.core.errors import HeelerError, RetryLater, UsageError
-from heeler.keepalive.settings import Layer
+from heeler.core.settings import Layer
+from heeler.keepalive.settings import keepalive_part
 from heeler.keepalive.supervisor import Sweep
 from heeler.keepalive.watches import Watch, place_of
 from heeler.local.host import Host
 from heeler.local.once import look_now
 from heeler.services.github.errors import Unavailable
 from heeler.services.github.names import parse_repo
+from heeler.store.settings import adopt_settings
 from heeler.store.table import StoreError
 
 log = logging.getLogger(__name__)
@@ -31,7 +33,8 @@ def run_watch(
     if port is not None and (once or dry_run):
         raise UsageError("--once and --dry-run serve nothing, so leave --port out.")
     repos = list({repo.lower(): repo for repo in map(parse_repo, names)}.values())
-    settings = operator_settings(config)
+    layer = operator_settings(config)
+    settings = keepalive_part(layer)
     printer = SweepPrinter(as_json=as_json, dry_run=dry_run)
     with opened({place_of(repo) for repo in repos}, printer) as app:
         app.token()
@@ -39,6 +42,7 @@ def run_watch(
         try:
             if dry_run:
                 return _dry_run(app, repos, settings, printer)
+            adopt_settings(app.workspace, layer)
             if once:
                 faults = look_now(app, Host(app), repos, settings, printer)
                 for fault in faults:

@@ -15,6 +15,7 @@ from heeler.keepalive.pauses import pauses_of
 from heeler.keepalive.plan import Plan
 from heeler.keepalive.project import read_project
 from heeler.keepalive.reasons import Verdict
+from heeler.keepalive.settings import keepalive_part
 from heeler.keepalive.watches import Watch, place_of, watch_of
 from heeler.services.github.errors import NotFound
 from heeler.services.github.names import parse_pull
@@ -35,7 +36,7 @@ def run_why(name: str, config: Path | None) -> None:
         watched = watch_of(app.workspace, repo)
         watch = watched
         if watch is None or config:
-            watch = Watch(repo=repo, place=place_of(repo), settings=operator_settings(config))
+            watch = Watch(repo=repo, place=place_of(repo), settings=keepalive_part(operator_settings(config)))
         try:
             plan = _fresh(app, watch, number)
         except HeelerError as error:

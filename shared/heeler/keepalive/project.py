@@ -4,9 +4,10 @@ import os
 from dataclasses import dataclass
 
 from heeler.core.errors import HeelerError, UsageError
+from heeler.core.settings import Layer, read_layer
 from heeler.core.text import NotText, decode
 from heeler.keepalive import labels
-from heeler.keepalive.settings import Layer, Settings, combine, read_layer
+from heeler.keepalive.settings import Settings, combine
 from heeler.keepalive.watches import Watch
 from heeler.services.github.errors import Forbidden, UnreadableFile
 from heeler.services.github.models import Repository

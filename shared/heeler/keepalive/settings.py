@@ -1,23 +1,14 @@
 """The keepalive's settings: the defaults, under the operator's file, under the repository's."""
 
 import re
-import tomllib
-from collections.abc import Iterable
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from heeler.core.durations import parse_duration
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
-from heeler.core.text import decode
+from heeler.core.settings import Duration, Layer, Names, Section, check_keys, check_table
 from heeler.core.validation import validate
-from heeler.core.values import Json
-
-Layer = dict[str, Json]
-"""One settings file, as it was read."""
-
-MAX_FILE_BYTES = 64 * 1024
 
 BUILT_IN: Layer = {
     "agents": {
@@ -26,18 +17,6 @@ BUILT_IN: Layer = {
         "copilot": {"mention": "@copilot", "logins": ["Copilot", "copilot-swe-agent"]},
     }
 }
-
-
-def _duration(value: object) -> timedelta:
-    if not isinstance(value, str):
-        raise ValueError('should be a duration in quotes, such as "30s", "10m" or "2h"')
-    return parse_duration(value)
-
-
-def _names(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list) or not all(isinstance(name, str) and name.strip() for name in value):
-        raise ValueError('should be a list of names in quotes, such as ["one", "two"]')
-    return tuple(name.strip() for name in value)
 
 
 def _mention(value: str) -> str:
@@ -52,13 +31,7 @@ def _dispatch(value: str) -> str:
     return value.strip()
 
 
-Duration = Annotated[timedelta, BeforeValidator(_duration)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Count = Annotated[int, Field(strict=True, ge=1, le=1_000)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Agent(Section):
@@ -94,18 +67,6 @@ class Settings(Section):
     agents: dict[str, Agent]
 
 
-def read_layer(data: bytes, origin: str) -> Layer:
-    """Reads the TOML. `combine` checks what it says."""
-    if len(data) > MAX_FILE_BYTES:
-        raise UsageError(f"{origin}: a settings file holds at most {MAX_FILE_BYTES // 1024} KB.")
-    try:
-        return tomllib.loads(decode(data, origin))
-    except HeelerError as error:
-        raise UsageError(str(error)) from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{origin}: this is not valid TOML: {error}.") from None
-
-
 def combine(*layers: Layer, origin: str) -> Settings:
     """Later layers win, key by key. A fault is laid to `origin`, the last of them."""
     merged = BUILT_IN
@@ -134,18 +95,14 @@ def _check_keys(layer: Layer, origin: str) -> None:
     for key, value in layer.items():
         if key in Rules.model_fields and not isinstance(value, dict):
             raise UsageError(f'{origin}: the key "{key}" belongs under [keepalive].')
-    _check_table(layer, Settings.model_fields, "at the top level", origin)
-    _check_table(layer.get("keepalive", {}), Rules.model_fields, "in [keepalive]", origin)
+    check_table(layer, Settings.model_fields, "at the top level", origin)
+    check_keys(Rules, layer.get("keepalive", {}), "keepalive", origin)
     agents = layer.get("agents", {})
     if not isinstance(agents, dict):
         raise UsageError(f"{origin}: write each agent as a table, such as [agents.codex].")
-    for name, agent in agents.items():
-        _check_table(agent, Agent.model_fields, f"in [agents.{name}]", origin)
+    check_keys(dict[str, Agent], agents, "agents", origin)
 
 
-def _check_table(table: object, known: Iterable[str], where: str, origin: str) -> None:
-    if not isinstance(table, dict):
-        raise UsageError(f"{origin}: there should be a table of settings {where}.")
-    for key in table:
-        if key not in known:
-            raise UsageError(f'{origin}: unknown key "{key}" {where}.{did_you_mean(key, known)}')
+def keepalive_part(layer: Layer) -> Layer:
+    """Of the operator's file, which has other features' sections too."""
+    return {name: table for name, table in layer.items() if name in Settings.model_fields}

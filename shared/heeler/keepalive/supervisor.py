@@ -9,6 +9,7 @@ from typing import Any
 
 from heeler.conveyor import grants
 from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.core.settings import Layer
 from heeler.keepalive import wakes, writes
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
@@ -16,7 +17,6 @@ from heeler.keepalive.look import look
 from heeler.keepalive.plan import Plan, plan_for
 from heeler.keepalive.project import Project, read_project, verified
 from heeler.keepalive.run import TREE
-from heeler.keepalive.settings import Layer
 from heeler.keepalive.watches import GRANT, Watch, place_of, run_of, watch_of
 from heeler.runs import effects
 from heeler.runs.records import Head

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 
 from heeler.app.application import App
-from heeler.app.storage import audit_key
-from heeler.conveyor.audit import Sealer
 from heeler.core.errors import HeelerError
-from heeler.keepalive.settings import Layer
+from heeler.core.settings import Layer
 from heeler.keepalive.supervisor import Sweep
 from heeler.keepalive.watches import Watch, watch_of
 from heeler.local.host import Host
@@ -37,7 +34,7 @@ def look_now(
     host.drain()
     # No process will be there when sealing falls due. A conflict means that another one is sealing.
     with suppress(Conflict):
-        Sealer(partial(audit_key, app.environment.home)).seal(workspace)
+        app.engine.conveyor.sealer.seal(workspace)
 
     # Reading back shows what failed, and leaves the next pass nothing to pay for but others' changes.
     faults = []

@@ -47,6 +47,14 @@ class Workspace:
         self.id = id
         self._backends = backends
 
+    @property
+    def installation(self) -> "Workspace":
+        """The default workspace, which also holds what belongs to no single one."""
+        return self.other(DEFAULT_WORKSPACE)
+
+    def other(self, id: str) -> "Workspace":
+        return Workspace(self._backends, id)
+
     def now(self) -> float:
         return self._backends.clock.now()
 

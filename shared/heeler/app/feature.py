@@ -1,0 +1,53 @@
+"""What a feature gives the engine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel
+
+from heeler.conveyor.kinds import ActionKind
+from heeler.runs.effects import EffectKind
+from heeler.runs.requests import RequestKind
+from heeler.runs.work import Duty
+from heeler.store.workspace import Workspace
+from heeler.trees.definition import Definition
+from heeler.trees.leaves import Leaves
+
+if TYPE_CHECKING:
+    from heeler.app.application import App
+    from heeler.app.engine import Engine
+
+
+class Feature:
+    """Every worker makes every feature, so making one must be cheap, and must need no secret."""
+
+    SETTINGS: ClassVar[Mapping[str, type[BaseModel]]] = {}
+    """Its sections of the operator's settings."""
+
+    def __init__(self, app: "App") -> None:
+        self.app = app
+
+    def trees(self) -> Mapping[str, Callable[[], Definition]]:
+        return {}
+
+    def leaves(self) -> Leaves:
+        return {}
+
+    def effects(self) -> Sequence[EffectKind[Any]]:
+        return ()
+
+    def actions(self) -> Sequence[ActionKind[Any]]:
+        return ()
+
+    def requests(self) -> Mapping[str, RequestKind]:
+        return {}
+
+    def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
+        """Called last, when the engine has its runs and its conveyor."""
+        return ()
+
+    def flush(self, workspace: Workspace) -> None:
+        """Stores what is only counted in memory while work is under way."""
+
+    def close(self) -> None:
+        pass

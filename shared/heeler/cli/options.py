@@ -1,0 +1,16 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Config = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The operator's settings. Default: heeler.toml in HEELER_HOME."),
+]
+Target = Annotated[
+    str | None,
+    typer.Argument(metavar="[OWNER/REPO[#N]]", help="A repository or a pull request. Default: everything."),
+]
+Repos = Annotated[list[str], typer.Argument(metavar="OWNER/REPO", help="Names or URLs.")]

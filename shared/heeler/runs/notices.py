@@ -1,0 +1,50 @@
+"""Notices: what the owner should hear of. Any feature may record one, with the change that it is about."""
+
+from heeler.core.values import digest
+from heeler.store.records import Address, Change, Record, Save
+from heeler.store.workspace import Workspace
+
+_PARTITION = "notices"
+_KEPT_FOR = 90 * 86_400
+
+
+class Notice(Record):
+    KIND = "notice"
+
+    id: str
+    at: float
+    title: str
+    body: str
+    subject: str
+    """What it is about, such as "owner/repo#41"."""
+
+    @property
+    def address(self) -> Address:
+        return Address(_PARTITION, f"{self.at:017.6f}#{self.id}")
+
+
+class Told(Record):
+    """Keeps a notice from being recorded twice."""
+
+    KIND = "notice-told"
+
+    id: str
+
+    @property
+    def address(self) -> Address:
+        return Address(f"told#{self.id}", "told")
+
+
+def tell(workspace: Workspace, key: str, title: str, body: str = "", *, subject: str = "") -> list[Change]:
+    """At most three changes, and none if a notice with this key was recorded before."""
+    now, id = workspace.now(), digest(key)[:24]
+    told = Told(id=id, expires_at=now + _KEPT_FOR)
+    if workspace.get(Told, told.address):
+        return []
+    notice = Notice(id=id, at=now, title=title, body=body, subject=subject, expires_at=told.expires_at)
+    return [Save(told), Save(notice)]
+
+
+def recent_notices(workspace: Workspace, limit: int, after: str | None = None) -> list[Notice]:
+    """Newest first."""
+    return workspace.query(Notice, _PARTITION, after=after, limit=limit, reverse=True)
