@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup demo test test-github lint format clean
+.PHONY: help setup demo test test-github test-faults lint format clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -19,6 +19,9 @@ test: $(READY) ## Run the tests
 
 test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check against GitHub's OpenAPI spec and recorded webhooks; needs npm
 	$(BIN)/pytest -q -m github_spec tests/github_spec
+
+test-faults: $(READY) ## Try each fault at every point, not only at each kind of point; takes long
+	HEELER_EVERY_POINT=1 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -39,7 +42,7 @@ $(UV):
 	.tools/bin/pip install --quiet uv
 
 $(READY): pyproject.toml uv.lock | $(UV)
-	$(UV) sync --quiet --frozen --python .tools/bin/python
+	$(UV) sync --quiet --frozen --inexact --python .tools/bin/python
 	@touch $@
 
 tests/github_spec/node_modules/.package-lock.json: tests/github_spec/package.json
