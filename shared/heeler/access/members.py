@@ -1,0 +1,73 @@
+"""A workspace's members and their roles."""
+
+import secrets
+
+from heeler.access.errors import Refused, Unknown
+from heeler.access.records import DEVICES, MEMBERS, NAME, Device, Member, Role
+from heeler.access.workspaces import checked_name
+from heeler.store.records import Address, Change, Drop, Save
+from heeler.store.table import Conflict
+from heeler.store.workspace import Workspace
+
+
+def members_of(workspace: Workspace) -> list[Member]:
+    return workspace.query(Member, MEMBERS)
+
+
+def find_member(workspace: Workspace, name: str) -> Member | None:
+    return workspace.get(Member, Address(MEMBERS, name)) if NAME.fullmatch(name) else None
+
+
+def member_named(workspace: Workspace, name: str) -> Member:
+    if (member := find_member(workspace, name)) is None:
+        raise Unknown(f'The workspace "{workspace.id}" has no member "{name[:40]}".')
+    return member
+
+
+def add_member(workspace: Workspace, name: str, role: Role) -> Member:
+    member = Member(
+        name=checked_name(name, "member"),
+        role=role,
+        enrolment=secrets.token_hex(8),
+        created_at=workspace.now(),
+    )
+    try:
+        workspace.commit([Save(member)])
+    except Conflict:
+        raise Refused(f'The workspace "{workspace.id}" has a member "{name}" already.') from None
+    return member.saved()
+
+
+def set_role(workspace: Workspace, name: str, role: Role) -> Member:
+    def changes() -> list[Change]:
+        member = member_named(workspace, name)
+        return [Save(member.but(role=role)), *([] if role is Role.OWNER else _successor(workspace, member))]
+
+    workspace.transact(changes)
+    return member_named(workspace, name)
+
+
+def remove_member(workspace: Workspace, name: str) -> None:
+    """The member's devices stop working with the first commit. The rest only tidies up."""
+    removed = member_named(workspace, name)
+
+    def changes() -> list[Change]:
+        member = member_named(workspace, name)
+        return [Drop(member), *_successor(workspace, member)]
+
+    def leftovers() -> list[Change]:
+        devices = workspace.query(Device, DEVICES)
+        return [Drop(device) for device in devices if device.enrolment == removed.enrolment][:100]
+
+    workspace.transact(changes)
+    workspace.transact(leftovers)
+
+
+def _successor(workspace: Workspace, leaving: Member) -> list[Change]:
+    """Writes another owner back unchanged, so that two owners who step down at once cannot both succeed."""
+    if leaving.role is not Role.OWNER:
+        return []
+    for member in members_of(workspace):
+        if member.role is Role.OWNER and member.name != leaving.name:
+            return [Save(member)]
+    raise Refused(f'"{leaving.name}" is the only owner. Make another member an owner first.')

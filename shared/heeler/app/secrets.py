@@ -1,0 +1,37 @@
+"""Chooses the keys for the workspaces' secrets: KMS if a key is named, and otherwise files in the home."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from heeler.access.keys import FileKeys, KmsKeys
+from heeler.access.secrets import Secrets
+
+if TYPE_CHECKING:
+    from mypy_boto3_kms import KMSClient
+
+    from heeler.app.application import App
+
+
+class _Variables(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEELER_", env_ignore_empty=True)
+
+    kms_key_id: str | None = None
+
+
+def secrets_of(app: "App") -> Secrets:
+    """Cheap: no key is made or read until a secret is."""
+    return _secrets(app.environment.home, _Variables().kms_key_id)
+
+
+@lru_cache(maxsize=8)
+def _secrets(home: Path, kms_key_id: str | None) -> Secrets:
+    return Secrets(KmsKeys(cache(_kms), kms_key_id) if kms_key_id else FileKeys(home / "secret-keys"))
+
+
+def _kms() -> "KMSClient":
+    import boto3
+
+    return boto3.Session().client("kms")
