@@ -59,12 +59,12 @@ def _body(request: APIGatewayProxyEventV2) -> bytes:
 
 
 def _doubt(app: App, body: bytes, signature: str | None) -> str | None:
-    secret = app.environment.webhook_secret
+    secret = app.secrets.webhook_secret()
     if secret is None:
         return "No webhook secret is set, so no delivery can be verified. Set HEELER_WEBHOOK_SECRET."
     if not signature:
         return "The X-Hub-Signature-256 header is missing. Give the webhook a secret on GitHub."
-    if not verify(secret.get_secret_value(), body, signature):
+    if not verify(secret, body, signature):
         return "The signature does not match. The webhook's secret on GitHub must be HEELER_WEBHOOK_SECRET."
     return None
 

@@ -1,16 +1,13 @@
 """What every handler is given. It is cheap to make: the engine and its libraries load on first use."""
 
-import os
 import threading
 from collections.abc import Callable, Collection
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from heeler.app.storage import audit_key
+from heeler.app.host_secrets import HomeSecrets, HostSecrets
 from heeler.core.environment import Environment
-from heeler.core.logs import keep_secret
 from heeler.keepalive.wakes import record_notice
-from heeler.services.github.credentials import checked_token, find_token
 from heeler.services.github.webhooks import Notice
 from heeler.store.workspace import Backends, Workspace
 
@@ -26,6 +23,7 @@ class App:
         backends: Backends,
         environment: Environment,
         *,
+        secrets: HostSecrets | None = None,
         places: Collection[str] | None = None,
         observer: Callable[[Any], None] | None = None,
     ) -> None:
@@ -35,14 +33,10 @@ class App:
         self.workspace = Workspace(backends)
         self.places = places
         self.observer = observer
-        self.audit_key = cache(partial(audit_key, environment.home))
+        self.secrets = secrets or HomeSecrets(environment)
+        self.audit_key = cache(self.secrets.audit_key)
         self._engine: Engine | None = None
         self._engine_lock = threading.Lock()
-        self._token: str | None = None
-        self._token_lock = threading.Lock()
-        for secret in (environment.github_token, environment.webhook_secret):
-            if secret:
-                keep_secret(secret.get_secret_value())
 
     def receive(self, notice: Notice) -> bool:
         """Records that there is cause to look again. False if the repository is not watched."""
@@ -58,15 +52,8 @@ class App:
             return self._engine
 
     def token(self) -> str:
-        """The GitHub token. It is looked for until it is found, and no sooner than it is needed."""
-        with self._token_lock:
-            if self._token is None:
-                if given := self.environment.github_token:
-                    self._token = checked_token(given.get_secret_value(), "The GitHub token")
-                else:
-                    self._token = find_token(os.environ, self.environment.github_api_url)
-                keep_secret(self._token)
-            return self._token
+        """The GitHub token. It is looked for no sooner than it is needed."""
+        return self.secrets.github_token()
 
     def close(self) -> None:
         """The back ends stay open: they belong to whoever opened them."""

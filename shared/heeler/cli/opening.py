@@ -1,4 +1,4 @@
-"""Opens what a command works on: the home, and the operator's settings."""
+"""Opens what a command works on: the home or a stack, and the operator's settings."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
@@ -16,9 +16,18 @@ from heeler.core.settings import MAX_FILE_BYTES, Layer, read_layer
 
 @contextmanager
 def opened(
-    places: Collection[str] | None = None, observer: Callable[[Any], None] | None = None
+    places: Collection[str] | None = None,
+    observer: Callable[[Any], None] | None = None,
+    *,
+    stack: str | None = None,
 ) -> Iterator[App]:
     start_logging()
+    if stack is not None:
+        from heeler.app.stack import open_stack  # loads boto3
+
+        with open_stack(stack) as found, closing(found.app(places=places, observer=observer)) as app:
+            yield app
+        return
     environment = read_environment()
     with (
         open_home(environment.home, SystemClock()) as backends,

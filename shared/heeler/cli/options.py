@@ -9,6 +9,10 @@ Config = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The operator's settings. Default: heeler.toml in HEELER_HOME."),
 ]
+Stack = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Work on this AWS stack, with your AWS credentials."),
+]
 Target = Annotated[
     str | None,
     typer.Argument(metavar="[OWNER/REPO[#N]]", help="A repository or a pull request. Default: everything."),

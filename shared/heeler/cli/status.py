@@ -11,8 +11,8 @@ from heeler.core.values import Json
 from heeler.keepalive.overview import Row, overview
 
 
-def run_status(*, as_json: bool) -> None:
-    with opened() as app:
+def run_status(*, as_json: bool, stack: str | None = None) -> None:
+    with opened(stack=stack) as app:
         seen, now = overview(app.workspace), as_datetime(app.workspace.now())
     if as_json:
         for row in seen.rows:

@@ -13,19 +13,19 @@ from heeler.services.github.names import parse_pull, parse_repo
 from heeler.store.workspace import Workspace
 
 
-def run_pause(target: str | None) -> None:
+def run_pause(target: str | None, stack: str | None) -> None:
     repo, number = _scope(target)
     scope = pauses.Pause(repo=repo, number=number)
-    with opened() as app:
+    with opened(stack=stack) as app:
         pauses.pause(app.workspace, repo, number)
         say(f"Paused {scope.target or 'everything'}. To go on: {scope.undo}")
         if repo and watch_of(app.workspace, repo) is None:
             say(_not_watched(app.workspace, repo))
 
 
-def run_resume(target: str | None) -> None:
+def run_resume(target: str | None, stack: str | None) -> None:
     repo, number = _scope(target)
-    with opened() as app:
+    with opened(stack=stack) as app:
         lifted = pauses.resume(app.workspace, repo, number)
         for pause in lifted:
             say(f"Resumed {pause.target or 'everything'}.")
@@ -37,9 +37,9 @@ def run_resume(target: str | None) -> None:
             say(f"{counted(retried, 'record')} that had been set aside will be tried again.")
 
 
-def run_unwatch(names: Sequence[str]) -> None:
+def run_unwatch(names: Sequence[str], stack: str | None) -> None:
     repos = list(dict.fromkeys(map(parse_repo, names)))
-    with opened() as app:
+    with opened(stack=stack) as app:
         for repo in repos:
             if watch_of(app.workspace, repo) is None:
                 raise UsageError(_not_watched(app.workspace, repo))

@@ -1,4 +1,4 @@
-"""`heeler watch`: for good, once, or as a dry run."""
+"""`heeler watch`: for good, once, as a dry run, or by handing the work to a stack."""
 
 import logging
 import signal
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from heeler.app.application import App
 from heeler.cli.opening import opened, operator_settings
-from heeler.cli.output import complain
+from heeler.cli.output import complain, say
 from heeler.cli.sweeps import SweepPrinter
 from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.core.settings import Layer
@@ -27,22 +27,35 @@ log = logging.getLogger(__name__)
 
 
 def run_watch(
-    names: Sequence[str], *, once: bool, dry_run: bool, as_json: bool, config: Path | None, port: int | None
+    names: Sequence[str],
+    *,
+    once: bool,
+    dry_run: bool,
+    as_json: bool,
+    config: Path | None,
+    port: int | None,
+    stack: str | None,
 ) -> int:
     """The exit status."""
     if port is not None and (once or dry_run):
         raise UsageError("--once and --dry-run serve nothing, so leave --port out.")
+    if stack is not None and (once or port is not None):
+        raise UsageError(
+            "A stack does the work itself and serves its own webhook, so leave --once and --port out."
+        )
     repos = list({repo.lower(): repo for repo in map(parse_repo, names)}.values())
     layer = operator_settings(config)
     settings = keepalive_part(layer)
     printer = SweepPrinter(as_json=as_json, dry_run=dry_run)
-    with opened({place_of(repo) for repo in repos}, printer) as app:
+    with opened({place_of(repo) for repo in repos}, printer, stack=stack) as app:
         app.token()
         app.engine.keepalive.github.unblock(app.workspace)
         try:
             if dry_run:
                 return _dry_run(app, repos, settings, printer)
             adopt_settings(app.workspace, layer)
+            if stack is not None:
+                return _hand_over(app, repos, settings, stack)
             if once:
                 faults = look_now(app, Host(app), repos, settings, printer)
                 for fault in faults:
@@ -62,6 +75,13 @@ def _dry_run(app: App, repos: Sequence[str], settings: Layer, show: Callable[[Sw
         show(sweep)
         status |= bool(sweep.faults)
     return status
+
+
+def _hand_over(app: App, repos: Sequence[str], settings: Layer, stack: str) -> int:
+    watched = [name for repo in repos if (name := _watch(app, repo, settings))]
+    if watched:
+        say(f"The stack {stack} watches {', '.join(watched)}. To follow it: heeler status --stack {stack}")
+    return 0 if len(watched) == len(repos) else 1
 
 
 def _for_good(app: App, repos: Sequence[str], settings: Layer, port: int | None) -> int:

@@ -28,11 +28,11 @@ _NEXT = {
 }
 
 
-def run_why(name: str, config: Path | None) -> None:
+def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
     repo, number = parse_pull(name)
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
-    with opened() as app:
+    with opened(stack=stack) as app:
         watched = watch_of(app.workspace, repo)
         watch = watched
         if watch is None or config:

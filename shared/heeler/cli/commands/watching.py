@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Repos, Target
+from heeler.cli.options import Config, Repos, Stack, Target
 
 app = typer.Typer()
 
@@ -24,32 +24,35 @@ def watch(
         int | None,
         typer.Option(min=0, max=65535, metavar="N", help="Where webhooks are served, on loopback."),
     ] = None,
+    stack: Stack = None,
 ) -> None:
     """Keep the labelled pull requests of these repositories moving."""
     from heeler.cli.watch import run_watch
 
-    raise typer.Exit(run_watch(repos, once=once, dry_run=dry_run, as_json=as_json, config=config, port=port))
+    raise typer.Exit(
+        run_watch(repos, once=once, dry_run=dry_run, as_json=as_json, config=config, port=port, stack=stack)
+    )
 
 
 @app.command()
-def unwatch(repos: Repos) -> None:
+def unwatch(repos: Repos, stack: Stack = None) -> None:
     """Stop watching repositories. Their history is kept."""
     from heeler.cli.steering import run_unwatch
 
-    run_unwatch(repos)
+    run_unwatch(repos, stack)
 
 
 @app.command()
-def pause(target: Target = None) -> None:
+def pause(target: Target = None, stack: Stack = None) -> None:
     """Pause everything, a repository, or one pull request."""
     from heeler.cli.steering import run_pause
 
-    run_pause(target)
+    run_pause(target, stack)
 
 
 @app.command()
-def resume(target: Target = None) -> None:
+def resume(target: Target = None, stack: Stack = None) -> None:
     """Lift a pause, and every narrower one within it."""
     from heeler.cli.steering import run_resume
 
-    run_resume(target)
+    run_resume(target, stack)

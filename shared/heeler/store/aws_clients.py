@@ -1,0 +1,38 @@
+"""Makes boto clients, each on first use: one takes longer to make than most invocations take to run."""
+
+import threading
+from typing import Any
+
+import boto3
+from botocore.config import Config
+
+# boto's defaults wait 60 s for each of up to ten tries, which is longer than a lease or a webhook lasts.
+_CONFIG = Config(connect_timeout=3, read_timeout=10, retries={"mode": "standard", "max_attempts": 3})
+
+
+class AwsClients:
+    """Safe to share between threads. The region, the endpoint and the credentials are found as boto does."""
+
+    def __init__(self) -> None:
+        self._session: boto3.Session | None = None
+        self._clients: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def lazy(self, service: str) -> Any:
+        return _LazyClient(self, service)
+
+    def client(self, service: Any) -> Any:
+        with self._lock:
+            if service not in self._clients:
+                self._session = self._session or boto3.Session()
+                self._clients[service] = self._session.client(service, config=_CONFIG)
+            return self._clients[service]
+
+
+class _LazyClient:
+    def __init__(self, clients: AwsClients, service: str) -> None:
+        self._clients = clients
+        self._service = service
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._clients.client(self._service), name)
