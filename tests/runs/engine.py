@@ -13,7 +13,7 @@ from heeler.conveyor.proposals import Proposal, Proposals
 from heeler.conveyor.records import Action, Card, Proposer
 from heeler.runs import signals
 from heeler.runs.catalogue import Catalogue
-from heeler.runs.effects import Effect, EffectKind, Effects, Finding
+from heeler.runs.effects import Effect, EffectKind, Effects, Finding, Long
 from heeler.runs.records import LOG, Budget, Entry, Head, RunRef, partition
 from heeler.runs.step import Runs
 from heeler.runs.work import Worker
@@ -125,13 +125,16 @@ class Engine:
         self.clock = backends.clock
         self.workspace = Workspace(backends)
         self.looking = Script(lambda: Finding({"text": "hello"}))
+        self.talking = Script(lambda call: Finding("said"))
         self.comment, self.mail = Comment(), Mail()
         self.deploy()
 
     def deploy(self, body=None, places=None):
         """A new process, with nothing cached, whose one tree has this body."""
         kinds = [self.comment, self.mail]
-        effects = Effects([EffectKind("look", Query, lambda workspace, args: self.looking())])
+        look = EffectKind("look", Query, lambda workspace, args: self.looking())
+        talk = EffectKind("talk", Query, Long(lambda call, args: self.talking(call)), tries=2)
+        effects = Effects([look, talk])
         self.proposals = Proposals(kinds)
         catalogue = Catalogue({"main": partial(_compiled, body)} if body else {})
         self.runs = Runs(catalogue, LEAVES, {"effect": effects, "action": self.proposals})

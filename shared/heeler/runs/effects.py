@@ -11,27 +11,69 @@ from heeler.core.errors import HeelerError, RetryLater, did_you_mean, explain
 from heeler.core.validation import validate
 from heeler.core.values import Json
 from heeler.runs import signals
-from heeler.runs.records import RunRef, partition
+from heeler.runs.calls import Call, Stopped
+from heeler.runs.records import EFFECT, Effect, RunRef, partition
+from heeler.runs.stream import Event, events_after
 from heeler.runs.work import Duty, backoff
-from heeler.store.queue import Lane
-from heeler.store.records import Address, Change, Drop, Save, Work
+from heeler.store.records import Change, Drop, Save
 from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 from heeler.trees.messages import Request
+
+__all__ = [
+    "MAX_TRIES",
+    "Call",
+    "Effect",
+    "EffectKind",
+    "Effects",
+    "Event",
+    "Finding",
+    "GiveUp",
+    "Long",
+    "Stopped",
+    "TryAgain",
+    "events_after",
+    "hurry",
+]
 
 log = logging.getLogger(__name__)
 
 A = TypeVar("A", bound=BaseModel)
 
 MAX_TRIES = 4
-_EFFECT = "effect#"
+
+
+class GiveUp(HeelerError):
+    """Fails the effect with no further try. `value` goes to the node beside the error."""
+
+    def __init__(self, message: str, value: Json = None) -> None:
+        super().__init__(message)
+        self.value = value
+
+
+class TryAgain(HeelerError):
+    """A failure that says when to try again. Unlike RetryLater, it counts as a try."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
 
 
 @dataclass(frozen=True)
 class Finding:
     value: Json
     changes: Sequence[Change] = ()
-    """Committed together with the result. If they lose a race, the effect runs again."""
+    """Committed together with the result. If they lose a race, the effect runs again.
+
+    An effect that is too dear for that uses `Call.attach`.
+    """
+
+
+@dataclass(frozen=True)
+class Long(Generic[A]):
+    """Marks an effect's function as one that takes its Call in place of the workspace."""
+
+    run: Callable[[Call, A], Finding]
 
 
 @dataclass(frozen=True)
@@ -40,33 +82,17 @@ class EffectKind(Generic[A]):
 
     name: str
     arguments: type[A]
-    run: Callable[[Workspace, A], Finding]
+    run: Callable[[Workspace, A], Finding] | Long[A]
     lease: float = 60.0
-
-
-class Effect(Work):
-    KIND = "effect"
-    LANE = Lane.EFFECTS
-
-    run: str
-    request: str
-    kind: str
-    args: Json
-    tries: int = 0
-
-    @staticmethod
-    def at(run: str, request: str) -> Address:
-        return Address(partition(run), f"{_EFFECT}{request}")
-
-    @property
-    def address(self) -> Address:
-        return self.at(self.run, self.request)
+    tries: int = MAX_TRIES
+    backoff: Callable[[int], float] = backoff
+    """From the number of failures so far, to the seconds before the next try."""
 
 
 def hurry(workspace: Workspace, run: str) -> list[Change]:
     """Makes a run's effects due now. One that is under way starts afresh, since its worker may be gone."""
     now = workspace.now()
-    effects = workspace.query(Effect, partition(run), _EFFECT)
+    effects = workspace.query(Effect, partition(run), EFFECT)
     return [Save(effect.but(due_at=now)) for effect in effects if effect.due_at and effect.due_at > now]
 
 
@@ -94,49 +120,63 @@ class Effects:
             kind = self._kind(effect)
             args = validate(kind.arguments, effect.args, f'The effect "{kind.name}"')
         except HeelerError as error:
-            return _end(workspace, effect, Finding(None), str(error))
+            return _end(Call(workspace, effect, 0), Finding(None), str(error))
 
         # The try is counted before it is made, so an effect that kills its worker also comes to an end.
         leased = effect.but(tries=effect.tries + 1, due_at=workspace.now() + kind.lease)
         workspace.commit([Save(leased, hint=False)])
-        leased = leased.saved()
+        call = Call(workspace, leased.saved(), kind.lease)
         try:
-            _end(workspace, leased, kind.run(workspace, args))
-        except Conflict:
-            # If it is the effect that changed, it was cancelled or taken over, and this conflicts too.
-            workspace.commit([Save(leased.but(due_at=workspace.now()))])
-        except RetryLater as wait:
-            log.warning("%s", wait)
-            due_at = workspace.now() + max(wait.seconds, 1)
-            workspace.commit([Save(leased.but(tries=effect.tries, due_at=due_at))])
-        except Exception as error:
-            _failed(workspace, leased, error)
+            _try(kind, call, args)
+        except Stopped:
+            call.abandon()
 
     def _kind(self, effect: Effect) -> EffectKind[Any]:
-        if effect.kind not in self._kinds:
+        kind = self._kinds.get(effect.kind)
+        if kind is None:
             raise HeelerError(f'There is no effect "{effect.kind}".{did_you_mean(effect.kind, self._kinds)}')
-        if effect.tries >= MAX_TRIES:
-            raise HeelerError(f'The effect "{effect.kind}" was begun {MAX_TRIES} times and never finished.')
-        return self._kinds[effect.kind]
+        if effect.tries >= kind.tries:
+            raise HeelerError(f'The effect "{effect.kind}" was begun {kind.tries} times and never finished.')
+        return kind
 
 
-def _failed(workspace: Workspace, effect: Effect, error: Exception) -> None:
+def _try(kind: EffectKind[A], call: Call, args: A) -> None:
+    try:
+        run = kind.run
+        _end(call, run.run(call, args) if isinstance(run, Long) else run(call.workspace, args))
+    except Stopped:
+        raise
+    except Conflict:
+        _put_off(call, 0, call.tries)
+    except RetryLater as wait:
+        log.warning("%s", wait)
+        _put_off(call, max(wait.seconds, 1), call.tries - 1)
+    except GiveUp as error:
+        _end(call, Finding(error.value), str(error))
+    except Exception as error:
+        _failed(kind, call, error)
+
+
+def _failed(kind: EffectKind[Any], call: Call, error: Exception) -> None:
     log.warning(
         "%s failed for %s (try %d of %d): %s",
-        effect.kind,
-        effect.run,
-        effect.tries,
-        MAX_TRIES,
+        kind.name,
+        call.run.id,
+        call.tries,
+        kind.tries,
         explain(error),
         exc_info=None if isinstance(error, HeelerError) else error,
     )
-    if effect.tries >= MAX_TRIES:
-        _end(workspace, effect, Finding(None), explain(error))
+    if call.tries >= kind.tries:
+        _end(call, Finding(None), explain(error))
     else:
-        workspace.commit([Save(effect.but(due_at=workspace.now() + backoff(effect.tries)))])
+        _put_off(call, error.seconds if isinstance(error, TryAgain) else kind.backoff(call.tries), call.tries)
 
 
-def _end(workspace: Workspace, effect: Effect, finding: Finding, error: str | None = None) -> None:
-    run = RunRef(id=effect.run, place=effect.place)
-    result = signals.result(run, effect.request, workspace.now(), finding.value, error)
-    workspace.commit([Drop(effect), result, *finding.changes])
+def _put_off(call: Call, seconds: float, tries: int) -> None:
+    call.close(lambda effect: [Save(effect.but(tries=tries, due_at=call.workspace.now() + seconds))])
+
+
+def _end(call: Call, finding: Finding, error: str | None = None) -> None:
+    result = signals.result(call.run, call.request, call.workspace.now(), finding.value, error)
+    call.close(lambda effect: [Drop(effect), result, *finding.changes])

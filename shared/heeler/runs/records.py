@@ -10,6 +10,8 @@ from heeler.trees.messages import Status
 LIVE = "live#"
 """The head and the signals share this prefix, so that one query reads both."""
 LOG = "log#"
+CHUNK = "chunk#"
+EFFECT = "effect#"
 
 
 def partition(run: str) -> str:
@@ -26,6 +28,8 @@ class Budget(Part):
 
     steps: int = 1_000
     seconds: float = 7 * 86_400
+    tokens: int | None = None
+    """Effects keep to this one. Spending it does not end the run, which can still make do without them."""
 
 
 class Slot(Part):
@@ -87,6 +91,51 @@ class Entry(Record):
     @staticmethod
     def sort(number: int) -> str:
         return f"{LOG}{number:010d}"
+
+    @property
+    def address(self) -> Address:
+        return Address(partition(self.run), self.sort(self.number))
+
+
+class Effect(Work):
+    """A read that has not ended."""
+
+    KIND = "effect"
+    LANE = Lane.EFFECTS
+
+    run: str
+    request: str
+    kind: str
+    args: Json
+    tries: int = 0
+
+    @staticmethod
+    def at(run: str, request: str) -> Address:
+        return Address(partition(run), f"{EFFECT}{request}")
+
+    @property
+    def address(self) -> Address:
+        return self.at(self.run, self.request)
+
+
+class Chunk(Record):
+    """Events from an effect that is under way. A run's chunks are numbered with no gap, like its entries."""
+
+    KIND = "run-chunk"
+
+    run: str
+    number: int
+    at: float
+    entry: int
+    """The entry that it follows."""
+    events: list[Json]
+    tokens: int
+    """What all the run's effects have spent since `woke_at`."""
+    woke_at: float | None
+
+    @staticmethod
+    def sort(number: int) -> str:
+        return f"{CHUNK}{number:010d}"
 
     @property
     def address(self) -> Address:

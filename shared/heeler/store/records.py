@@ -68,4 +68,11 @@ class Drop:
     record: Record
 
 
-Change = Save | Drop
+@dataclass(frozen=True, slots=True)
+class Expect:
+    """Writes nothing, but fails the commit if the record has changed since it was read."""
+
+    record: Record
+
+
+Change = Save | Drop | Expect

@@ -16,8 +16,8 @@ from heeler.core.errors import HeelerError
 from heeler.core.values import Json, canonical
 from heeler.store.blobs import Blobs
 from heeler.store.queue import MAX_DELAY, Lane, Message, Queue
-from heeler.store.records import Address, Change, Drop, Record, Save, Work
-from heeler.store.table import Conflict, Delete, Item, Key, Put, StoreError, Table, Write
+from heeler.store.records import Address, Change, Drop, Expect, Record, Save, Work
+from heeler.store.table import Check, Conflict, Delete, Item, Key, Put, StoreError, Table, Write
 
 log = logging.getLogger(__name__)
 
@@ -152,6 +152,8 @@ class Workspace:
         key = Key(self.id, *record.address)
         if isinstance(change, Drop):
             return Delete(key, record.version)
+        if isinstance(change, Expect):
+            return Check(key, record.version)
         data = _to_json(record)
         if len(encoded := data.encode()) > MAX_INLINE_BYTES:
             data = _IN_BLOB + self._backends.blobs.put(self.id, encoded)
