@@ -74,3 +74,13 @@ def test_a_dispatch_that_may_have_arrived_is_not_sent_twice(world):
     world.run(20 * MINUTE)
     assert len(world.repo.dispatches) == 1
     assert "not known whether round 1's dispatch arrived" in status_of(pr)
+
+
+def test_an_instruction_in_doubt_fails_the_pass_and_holds_its_dispatch_back(world):
+    world.configure('[agents.codex]\ndispatch = "repository"')
+    world.open_pr()
+    world.github.fail("POST", "/comments", 502)
+    world.once()
+    [fault] = world.faults
+    assert "not known to be posted" in fault
+    assert world.repo.dispatches == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.e2e.world import MINUTE, attempts, status_of
+from tests.e2e.world import AGENT, MINUTE, attempts, instructions, status_of
 
 ACTIONS = "github-actions[bot]"
 STATE = '<!-- keepalive-loop-summary -->\nKeepalive\n<!-- keepalive-state:v1 {"iteration": 4} -->'
@@ -83,3 +83,15 @@ def test_outside_actions_a_token_with_no_login_writes_nothing(world, monkeypatch
     assert world.once() == {}
     assert "forbids GET /user" in world.faults[0]
     assert world.writes() == []
+
+
+def test_a_task_that_left_the_body_is_still_asked_for_after_the_store_is_lost(world):
+    pr = world.open_pr(body="## Tasks\n- [ ] Add the index\n- [ ] Write the docs\n")
+    world.once()
+    pr.push(by=AGENT)
+    pr.check()
+    pr.edit("## Tasks\n- [x] Add the index\n", by=AGENT)
+    world.clock.advance(11 * MINUTE)
+    world.lose_the_store()
+    assert world.once() == {1: "next-tasks"}
+    assert "- [ ] 2. Write the docs" in instructions(pr)[-1].body

@@ -9,6 +9,7 @@ from heeler.keepalive import labels, markers, rounds
 from heeler.keepalive.ci import Check, Ci, State
 from heeler.keepalive.decide import decide
 from heeler.keepalive.ledger import Attempt, Ledger, Standing
+from heeler.keepalive.memory import marker_for
 from heeler.keepalive.reconcile import reconcile
 from heeler.keepalive.settings import combine
 from heeler.keepalive.snapshot import Snapshot
@@ -151,7 +152,7 @@ class Pr:
         """Posts the reserved instruction, without noting that in the ledger."""
         latest = self.ledger.latest
         marks = markers.Marks(latest.round, latest.attempt, latest.trace, latest.head, latest.ticks)
-        text = f"{markers.opening(marks)}@codex Go on.\n\n{markers.closing(marks)}"
+        text = f"{markers.opening(marks)}@codex Go on.\n\n{marker_for(self.ledger)}\n{markers.closing(marks)}"
         return self.comment(text, by=User(login=self.snapshot.own_login))
 
     def instruct(self):

@@ -195,8 +195,9 @@ def test_an_empty_store_takes_up_a_grant_once():
 
 
 def test_an_empty_store_finds_no_grant_in_a_label_that_heeler_never_put_on():
-    pr = Pr(max_rounds=1).good_rounds(1).label(HUMAN, by=STRANGER).unlabel(HUMAN).forget()
-    assert pr.reason == "round-cap"
+    pr = Pr(max_rounds=1).comment(markers.opening(markers.Marks(1, 1, "abc")), by=HEELER)
+    pr.wait("1m").push().wait("10m")
+    assert pr.label("needs-human").unlabel("needs-human").forget().reason == "round-cap"
 
 
 # Any history

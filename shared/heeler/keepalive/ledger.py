@@ -4,6 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Self
 
+from heeler.core.values import digest
+from heeler.keepalive.body.task_text import task_key
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.settings import Rules
 from heeler.store.records import Address, Part, Record
@@ -22,6 +24,11 @@ class Task(Part):
     ticked: bool = False
     ever_ticked: bool = False
     reported_in: int | None = None
+
+    @staticmethod
+    def key_for(text: str) -> str:
+        """Short, since instructions carry it."""
+        return digest(task_key(text))[:10]
 
     @property
     def done(self) -> bool:
@@ -61,6 +68,8 @@ class Attempt(Part):
     comment_url: str = ""
     posted_at: datetime | None = None
     dispatch: Dispatch = Dispatch.NONE
+    numbered: bool = True
+    """False where its task numbers may not be this ledger's. Then only reports by text count."""
     answered: bool = False
     commit: str | None = None
     """The latest commit that it brought, merges aside."""
@@ -72,7 +81,8 @@ class Attempt(Part):
     @property
     def under_way(self) -> str:
         again = f", as attempt {self.attempt}" if self.attempt > 1 else ""
-        return f"Round {self.round} is with the agent{again}."
+        state = "is with the agent" if self.posted_at else "was sent, but is not known to be posted"
+        return f"Round {self.round} {state}{again}."
 
 
 class TakenUp(Part):

@@ -5,6 +5,7 @@ from datetime import datetime
 from heeler.keepalive import labels, rounds
 from heeler.keepalive.identities import agent_behind, agent_for, is_person, is_trusted
 from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.memory import recall
 from heeler.keepalive.settings import Settings
 from heeler.keepalive.snapshot import Snapshot
 from heeler.keepalive.tasks import follow_body
@@ -18,6 +19,9 @@ def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datet
     if not pull.is_open or not snapshot.opted_in or snapshot.config_fault:
         return ledger
 
+    recalled = None if before.numbered or before.attempts else recall(snapshot, ledger, settings)
+    if recalled:
+        before = ledger = recalled
     events = sorted((e for e in snapshot.events if e.id > (before.events_seen or 0) and e.label), key=_id)
     opted_in_again = any(
         _is(event, "labeled", *settings.keepalive.labels) and is_person(event.actor, settings)
@@ -25,6 +29,8 @@ def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datet
     )
     ledger = follow_body(snapshot, ledger, settings.keepalive, opted_in_again=opted_in_again)
     ledger = rounds.take_up(snapshot, ledger, settings)
+    if recalled and recalled.tasks:
+        ledger = _earlier_reports_counted(ledger)
     ledger = ledger.but(active_at=_last_activity(snapshot, before, ledger, settings, now))
     if pull.head_sha != before.head:
         ledger = ledger.but(head=pull.head_sha, head_seen_at=now)
@@ -37,6 +43,13 @@ def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datet
     watched = (labels.NEEDS_HUMAN, *settings.keepalive.labels)
     seen = [event.id for event in events if labels.matching([event.label or ""], watched)]
     return ledger.but(events_seen=max([before.events_seen or 0, *seen]))
+
+
+def _earlier_reports_counted(ledger: Ledger) -> Ledger:
+    """What was recalled includes them, and a person may have reopened a task since."""
+    every = tuple(task.number for task in ledger.tasks)
+    attempts = (a.but(reported=every) if a.round < ledger.rounds else a for a in ledger.attempts)
+    return ledger.but(attempts=tuple(attempts))
 
 
 def _id(event: IssueEvent) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from heeler.keepalive.body.checklist import task_key
 from heeler.keepalive.body.parser import parse
@@ -16,9 +17,10 @@ _NUMBERS = re.compile(
     rf"(?P<numbers>{_ONE}(?:(?:\s?,\s?(?:and\s)?|\sand\s|\s?&\s?){_ONE})*)(?P<rest>.*)", re.IGNORECASE
 )
 _ENDS_NUMBER = re.compile(r"[*_`]*(?:\.?[*_`]*$|[.):][*_`]*\s|\s[-\u2013\u2014(]|\u2014)")
+_REMARK = re.compile(r"\s[-\u2013\u2014]\s|\s\(|\u2014")
 
 
-def reported(reply: str, tasks: Sequence[Task]) -> set[int]:
+def reported(reply: str, tasks: Sequence[Task], *, by_number: bool = True) -> set[int]:
     """The numbers of the tasks that the reply says are done."""
     if "✅" not in reply:
         return set()
@@ -27,7 +29,7 @@ def reported(reply: str, tasks: Sequence[Task]) -> set[int]:
         # A report opens its line or its sentence. Within one, it is only spoken of.
         for sentence in _BEFORE_REPORT.split(" ".join(line.replace(BREAK, "").split())):
             if report := _REPORT.match(sentence):
-                numbers |= _named(report[1].strip(), tasks)
+                numbers |= _named(report[1].strip(), tasks, by_number)
     return numbers & {task.number for task in tasks}
 
 
@@ -41,16 +43,18 @@ def _own_lines(reply: str) -> Iterator[str]:
             yield from token.content.split("\n")
 
 
-def _named(text: str, tasks: Sequence[Task]) -> set[int]:
-    keys = (task_key(text), task_key(task_key(text).strip(_QUOTES)))
-    by_text = [task.number for task in tasks if task.key in keys]
-    if by_text:
-        return set(by_text) if len(by_text) == 1 else set()  # words that two tasks share name neither
-    found = _NUMBERS.match(text)
+def _named(text: str, tasks: Sequence[Task], by_number: bool) -> set[int]:
+    remarks = [remark.start() for remark in islice(_REMARK.finditer(text), 10)]
+    for words in (text, *(text[:start] for start in reversed(remarks))):
+        keys = (Task.key_for(words), Task.key_for(task_key(words).strip(_QUOTES)))
+        if by_text := [task.number for task in tasks if task.key in keys]:
+            return set(by_text) if len(by_text) == 1 else set()  # words that two tasks share name neither
+    found = _NUMBERS.match(text) if by_number else None
     if found is None:
         return set()
     numbers = {int(number) for number in re.findall("[0-9]+", found["numbers"])}
     if _ENDS_NUMBER.match(found["rest"]):
         return numbers
     # "3 new tests" is not task 3, but "3 Add the index" is, if that is its text.
-    return {task.number for task in tasks if task.number in numbers and task.key == task_key(found["rest"])}
+    key = Task.key_for(found["rest"])
+    return {task.number for task in tasks if task.number in numbers and task.key == key}

@@ -6,6 +6,7 @@ from datetime import datetime
 from heeler.keepalive import markers
 from heeler.keepalive.identities import agent_behind, is_among, is_trusted
 from heeler.keepalive.ledger import Attempt, Ledger, Outcome, TakenUp
+from heeler.keepalive.memory import read_memory
 from heeler.keepalive.reports import reported
 from heeler.keepalive.settings import Rules, Settings
 from heeler.keepalive.snapshot import Snapshot
@@ -23,7 +24,9 @@ def take_up(snapshot: Snapshot, ledger: Ledger, settings: Settings) -> Ledger:
             if iteration > (ledger.taken_up.rounds if ledger.taken_up else 0):
                 ledger = ledger.but(taken_up=TakenUp(rounds=iteration, at=comment.updated_at))
         elif latest is None or (marks.round, marks.attempt) > (latest.round, latest.attempt):
-            ledger = ledger.but(attempts=(*ledger.attempts, posted(attempt_for(marks), comment)))
+            memory = read_memory(comment.body)
+            attempt = attempt_for(marks).but(numbered=memory is not None and memory.numbers_as(ledger))
+            ledger = ledger.but(attempts=(*ledger.attempts, posted(attempt, comment)))
         elif (marks.round, marks.attempt) == (latest.round, latest.attempt) and latest.comment_id is None:
             ledger = ledger.with_latest(posted(latest, comment))
     return ledger
@@ -164,7 +167,8 @@ def _new_reports(round: Sequence[Attempt], answers: Sequence[Comment], ledger: L
     """A report counts only if its round brought a commit: words alone finish nothing."""
     if not any(attempt.commit for attempt in round):
         return set()
-    numbers = {number for answer in answers for number in reported(answer.body, ledger.tasks)}
+    by_number = all(attempt.numbered for attempt in round)
+    numbers = {n for answer in answers for n in reported(answer.body, ledger.tasks, by_number=by_number)}
     return numbers.difference(*(attempt.reported for attempt in round))
 
 

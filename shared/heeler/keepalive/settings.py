@@ -13,8 +13,8 @@ from heeler.core.validation import validate
 BUILT_IN: Layer = {
     "agents": {
         "codex": {"mention": "@codex", "logins": ["chatgpt-codex-connector"]},
-        "claude": {"mention": "@claude", "logins": ["claude"]},
-        "copilot": {"mention": "@copilot", "logins": ["Copilot", "copilot-swe-agent"]},
+        "claude": {"mention": "@claude", "logins": ["claude[bot]"]},
+        "copilot": {"mention": "@copilot", "logins": ["Copilot", "copilot-swe-agent[bot]"]},
     }
 }
 

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 
-from heeler.keepalive.body.checklist import task_key
 from heeler.keepalive.ledger import Ledger, Task
 from heeler.keepalive.settings import Rules
 from heeler.keepalive.snapshot import Snapshot
 
 
 def follow_body(snapshot: Snapshot, ledger: Ledger, rules: Rules, *, opted_in_again: bool) -> Ledger:
-    activates = opted_in_again or not ledger.tasks
-    return _follow_limits(snapshot, _follow_tasks(snapshot, ledger, activates), rules, activates)
+    followed = _follow_tasks(snapshot, ledger, activates=opted_in_again or not ledger.tasks)
+    return _follow_limits(snapshot, followed, rules, activates=opted_in_again or not ledger.numbered)
 
 
 def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger:
@@ -20,7 +19,7 @@ def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger
 
     tasks, numbered, ticks = [], ledger.numbered, ledger.ticks
     for item in snapshot.checklist.items:
-        key = task_key(item.text)
+        key = Task.key_for(item.text)
         if unmatched[key]:
             task = unmatched[key].pop(0)
         else:

@@ -41,5 +41,10 @@ def look_now(
     for watch in written_to:
         after = keepalive.survey(workspace, watch)
         ledgers = [plan.ledger for plan in after.plans]
+        faults += [
+            f"{one.name}: {one.latest.under_way} A later pass looks for it, and posts it if it is not there."
+            for one in ledgers
+            if one.latest and one.latest.posted_at is None
+        ]
         faults += [*after.faults, *(f"{one.name}: {one.problem.error}" for one in ledgers if one.problem)]
     return faults

@@ -59,10 +59,11 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
         if action.state is not State.EXECUTED:
             return ledger.but(attempts=ledger.attempts[:-1])
         comment = Comment.model_validate({**action.result, "body": args.body})
+        latest = posted(latest, comment)
         standing = Standing(
             reason=Reason.AGENT_WORKING, message=latest.under_way, advice="", since=comment.created_at
         )
-        return ledger.with_latest(posted(latest, comment)).but(standing=standing)
+        return ledger.with_latest(latest).but(standing=standing)
 
 
 def _receipt(comment: Comment) -> Json:

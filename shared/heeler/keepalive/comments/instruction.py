@@ -8,6 +8,7 @@ from heeler.core.values import Json
 from heeler.keepalive import markers
 from heeler.keepalive.ledger import Task
 from heeler.keepalive.look import Look
+from heeler.keepalive.memory import marker_for
 from heeler.keepalive.project import TEMPLATE_PATH
 from heeler.keepalive.quoting import BREAK, Quoter, link
 from heeler.prompts.templates import TemplateError, render
@@ -44,7 +45,7 @@ def instruction(look: Look) -> str:
         text = BREAK + text  # or a comment at its start would be read as one more marker
     signature = f"<sub>Posted by Heeler. Trace `{marks.trace}`.</sub>"
     return markers.opening(marks) + "\n\n".join(
-        filter(None, (mention, text, signature, markers.closing(marks)))
+        filter(None, (mention, text, signature, f"{marker_for(look.ledger)}\n{markers.closing(marks)}"))
     )
 
 

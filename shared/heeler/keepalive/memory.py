@@ -1,0 +1,90 @@
+"""What an instruction remembers of the ledger, so that an empty store pins the same tasks and limits."""
+
+import re
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from heeler.keepalive import markers
+from heeler.keepalive.identities import is_trusted
+from heeler.keepalive.ledger import Ledger, Task
+from heeler.keepalive.quoting import BREAK
+from heeler.keepalive.settings import Settings
+from heeler.keepalive.snapshot import Snapshot
+
+MAX_CHARS = 4_000
+"""Room for about 200 tasks. Of a longer list, only the limits are remembered."""
+
+_MARKER = re.compile(
+    r"^<!-- heeler-memory:v1 (\{.*\}) -->\s*^<!-- heeler-baseline: .* -->\s*\Z", re.MULTILINE
+)
+_TASK = re.compile(r"([0-9]{1,6}):([0-9a-f]{10}):([apxe]*)([0-9]{0,6})")
+"""Number and key; then flags for acceptance, pinned, ticked and ever ticked; then the round of its report."""
+_Count = Annotated[int, Field(ge=0)]
+
+
+class Memory(BaseModel):
+    tasks: str = ""
+    numbered: _Count = 0
+    asked_rounds: _Count | None = None
+    asked_failures: _Count | None = None
+    granted_after: _Count = 0
+    forgiven: _Count = 0
+    events_seen: _Count = 0
+
+    def numbers_as(self, ledger: Ledger) -> bool:
+        """Whether a number in that instruction names the same task in this ledger."""
+        keys = {task.number: task.key for task in ledger.tasks}
+        remembered = [(int(found[1]), found[2]) for found in _TASK.finditer(self.tasks)]
+        return bool(remembered) and all(keys.get(number, key) == key for number, key in remembered)
+
+
+_COUNTS = set(Memory.model_fields) - {"tasks"}
+
+
+def marker_for(ledger: Ledger) -> str:
+    tasks = " ".join(map(_written, ledger.tasks))
+    counts = ledger.model_dump(include=_COUNTS, exclude_none=True)
+    memory = Memory(tasks=tasks if len(tasks) <= MAX_CHARS else "", **counts)
+    return f"<!-- heeler-memory:v1 {memory.model_dump_json(exclude_defaults=True)} -->"
+
+
+def read_memory(body: str) -> Memory | None:
+    found = _MARKER.search(body)
+    try:
+        return Memory.model_validate_json(found[1]) if found else None
+    except ValidationError:
+        return None
+
+
+def recall(snapshot: Snapshot, ledger: Ledger, settings: Settings) -> Ledger | None:
+    """For a ledger that has seen nothing yet: how it stood at the latest instruction that says so."""
+    for comment in reversed(snapshot.comments):
+        marks = is_trusted(comment.author, snapshot.own_login, settings) and markers.read_marks(comment.body)
+        if marks and (memory := read_memory(comment.body)):
+            tasks = tuple(_recalled(found, comment.body) for found in _TASK.finditer(memory.tasks))
+            counts = memory.model_dump(include=_COUNTS)
+            return ledger.but(tasks=tasks, ticks=marks.ticks or 0 if tasks else 0, **counts)
+    return None
+
+
+def _written(task: Task) -> str:
+    facts = (task.section == "acceptance", task.pinned, task.ticked, task.ever_ticked)
+    flags = "".join(flag for flag, holds in zip("apxe", facts, strict=True) if holds)
+    return f"{task.number}:{task.key}:{flags}{task.reported_in or ''}"
+
+
+def _recalled(found: re.Match[str], instruction: str) -> Task:
+    """Its text matters only if it has left the body. Then the instruction's own list has it."""
+    number, key, flags, reported_in = found.groups()
+    listed = re.search(rf"^- \[[ x]\] {number}\. (.+)", instruction, re.MULTILINE)
+    return Task(
+        number=int(number),
+        key=key,
+        text=listed[1].replace(BREAK, "").strip() if listed else "(a task that was taken out of the body)",
+        section="acceptance" if "a" in flags else "tasks",
+        pinned="p" in flags,
+        ticked="x" in flags,
+        ever_ticked="e" in flags,
+        reported_in=int(reported_in) if reported_in else None,
+    )
