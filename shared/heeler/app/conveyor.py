@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from heeler.access.members import members_of
+from heeler.access.records import Role
+from heeler.conveyor.approvals import Approvals
 from heeler.conveyor.audit import Sealer
+from heeler.conveyor.callbacks import Callbacks
 from heeler.conveyor.executor import Executor
 from heeler.conveyor.kinds import ActionKind
 from heeler.conveyor.proposals import Proposals
 from heeler.runs.work import Duty
+from heeler.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from heeler.app.application import App
@@ -15,6 +20,13 @@ if TYPE_CHECKING:
 
 class Conveyor:
     def __init__(self, app: "App", kinds: Sequence[ActionKind[Any]]) -> None:
+        executor = Executor(kinds)
         self.proposals = Proposals(kinds)
+        self.approvals = Approvals(self.proposals, executor, _owners)
+        self.callbacks = Callbacks()
         self.sealer = Sealer(app.audit_key)
-        self.duties: list[Duty[Any]] = [*Executor(kinds).duties, *self.sealer.duties]
+        self.duties: list[Duty[Any]] = [*executor.duties, *self.callbacks.duties, *self.sealer.duties]
+
+
+def _owners(workspace: Workspace) -> list[str]:
+    return [member.name for member in members_of(workspace) if member.role is Role.OWNER]

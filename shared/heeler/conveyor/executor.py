@@ -5,13 +5,14 @@ never sent again, and "not found" is believed only once anything still in flight
 """
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from heeler.conveyor import grants
-from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal
+from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal, TableKind
 from heeler.conveyor.moves import Move
 from heeler.conveyor.records import Action, State
+from heeler.conveyor.waiting import announce
 from heeler.core.errors import HeelerError, RetryLater, explain
 from heeler.core.validation import validate
 from heeler.core.values import Json
@@ -24,26 +25,33 @@ log = logging.getLogger(__name__)
 LEASE_MARGIN = 30.0
 """Beyond the write's own time-out, for the guard and the commit."""
 SETTLING_TIME = 60.0
+UNDECIDED = "Nobody decided on it in time."
 _LAPSED = "Its approval ran out before it could be made."
 
 
 class Executor:
-    def __init__(self, kinds: Iterable[ActionKind[Any]]) -> None:
+    def __init__(
+        self, kinds: Iterable[ActionKind[Any]], gate: Callable[[Workspace], None] | None = None
+    ) -> None:
+        """`gate` is called before each write, and holds it back by raising RetryLater."""
         self._kinds = {kind.name: kind for kind in kinds}
+        self._gate = gate
 
     @property
     def duties(self) -> list[Duty[Any]]:
-        return [Duty(Action, self._attend)]
+        return [Duty(Action, self.attend)]
 
-    def _attend(self, workspace: Workspace, action: Action) -> None:
+    def attend(self, workspace: Workspace, action: Action) -> None:
         if action.state is State.PROPOSED:
-            return _end(workspace, action, State.EXPIRED, "Nobody decided on it in time.")
+            return _await_decision(workspace, action)
         if action.state is State.APPROVED and _has_lapsed(action, workspace.now()):
             return _end(workspace, action, State.EXPIRED, _LAPSED)
         if action.kind not in self._kinds:
             raise HeelerError(f'This Heeler knows no action "{action.kind}". A newer one may: upgrade.')
         write = _Write(workspace, self._kinds[action.kind], action)
         if action.state is State.APPROVED:
+            if self._gate:
+                self._gate(workspace)
             write.execute()
         else:
             write.recover()
@@ -63,6 +71,8 @@ class _Write:
         try:
             self._check_approval()
             reserved = self._kind.guard(workspace, action, self._args)
+            if isinstance(self._kind, TableKind):
+                return self._apply(self._kind, reserved)
         except Refusal as refusal:
             return _end(workspace, action, State.CANCELLED, str(refusal))
         if _has_lapsed(action, workspace.now()):
@@ -91,11 +101,23 @@ class _Write:
         else:
             workspace.commit([Save(action.but(due_at=certain_at))])
 
+    def _apply(self, kind: TableKind[Any], reserved: Iterable[Change]) -> None:
+        workspace = self._workspace
+        applied = kind.apply(workspace, self._action, self._args)
+        move = Move(self._action, workspace.now()).to(State.EXECUTING)
+        move.to(State.EXECUTED, result=applied.result)
+        settled = kind.settle(workspace, move.action, self._args)
+        workspace.commit([*move.changes(), *reserved, *applied.changes, *settled])
+
     def _check_approval(self) -> None:
         action = self._action
         if action.approval is None or action.approval.args_hash != action.args_hash:
             raise Refusal("Its arguments are not the ones that were approved.")
-        if not grants.still_stands(self._workspace, action):
+        ruling = grants.ruling(self._workspace, action, self._kind)
+        if ruling.denial:
+            raise Refusal(ruling.denial)
+        # Only the grant that approved it will do, since that is the one that the audit names.
+        if action.approval.grant and all(grant.id != action.approval.grant for grant in ruling.standing):
             raise Refusal(f"The standing approval {action.approval.grant} was withdrawn.")
 
     def _perform(self) -> None:
@@ -127,10 +149,18 @@ class _Write:
                 late = Move(action, workspace.now()).note("late-outcome", "It turned out to have been made.")
                 return late.changes() if state is State.EXECUTED else []
             move = Move(action, workspace.now()).to(state, detail, result=result)
-            return [*move.changes(), *self._kind.settle(workspace, move.action, self._args)]
+            settled = self._kind.settle(workspace, move.action, self._args)
+            return [*move.changes(), *settled, *announce(workspace, move.action)]
 
         workspace.transact(outcome)
         _report(self._action, state, detail)
+
+
+def _await_decision(workspace: Workspace, action: Action) -> None:
+    if workspace.now() >= action.decide_by:
+        return _end(workspace, action, State.EXPIRED, UNDECIDED)
+    move = Move(action.but(due_at=action.decide_by), workspace.now())
+    workspace.commit([*move.changes(), *announce(workspace, action)])
 
 
 def _has_lapsed(action: Action, now: float) -> bool:

@@ -1,25 +1,44 @@
-"""Standing approvals: the owner's grant for named kinds of action in a named place."""
+"""Policy's rules, and what they say of an action. A standing approval is a rule that allows."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
 
-from heeler.conveyor.records import Action, Proposer
+from heeler.conveyor.kinds import ActionKind
+from heeler.conveyor.records import Action, Proposer, Risk
 from heeler.store.records import Address, Change, Drop, Record, Save
 from heeler.store.table import ABSENT
 from heeler.store.workspace import Workspace
 
+ANY = "*"
+_PARTITION = "grants"
+
+
+class Effect(StrEnum):
+    DENY = "deny"
+    ASK = "ask"
+    ALLOW = "allow"
+
 
 class Grant(Record):
+    """One rule."""
+
     KIND = "grant"
 
     name: str
     place: str
+    """A `*` at its end stands for any ending."""
     kinds: tuple[str, ...]
+    effect: Effect = Effect.ALLOW
+    risks: tuple[Risk, ...] = tuple(Risk)
+    quorum: int = 1
     granted_by: str
     granted_at: float
 
     @staticmethod
     def at(place: str, name: str) -> Address:
-        return Address(f"grants#{place}", name)
+        return Address(_PARTITION, f"{place} {name}")
 
     @property
     def address(self) -> Address:
@@ -29,34 +48,45 @@ class Grant(Record):
     def id(self) -> str:
         return f"{self.name}@{self.place}"
 
+    def matches(self, action: Action) -> bool:
+        stem = self.place.removesuffix(ANY)
+        here = action.place == stem if stem == self.place else action.place.startswith(stem)
+        return here and action.card.risk in self.risks and (action.kind in self.kinds or ANY in self.kinds)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    denial: str | None = None
+    """Why it may not be made at all."""
+    standing: tuple[Grant, ...] = ()
+    """The standing approvals that cover it. With none, people decide."""
+    quorum: int = 1
+
+
+def rules(workspace: Workspace) -> list[Grant]:
+    return workspace.query(Grant, _PARTITION)
+
+
+def ruling(workspace: Workspace, action: Action, kind: ActionKind[Any]) -> Ruling:
+    """The strictest rule that matches wins. What a model proposes is never covered: a person must see it."""
+    matching = [rule for rule in rules(workspace) if rule.matches(action)]
+    denying, asking, allowing = ([rule for rule in matching if rule.effect is effect] for effect in Effect)
+    if denying and not kind.governs:
+        return Ruling(denial=f"The rule {denying[0].id} denies it.")
+    if asking or kind.needs_a_person or kind.governs or action.proposer is Proposer.MODEL:
+        return Ruling(quorum=max((rule.quorum for rule in asking), default=1))
+    return Ruling(standing=tuple(allowing))
+
 
 def grant(workspace: Workspace, name: str, place: str, kinds: Iterable[str], by: str) -> list[Change]:
+    """A standing approval."""
     old = workspace.get(Grant, Grant.at(place, name))
-    wanted = tuple(sorted(kinds))
-    if old and old.kinds == wanted:
+    new = Grant(name=name, place=place, kinds=tuple(sorted(kinds)), granted_by=by, granted_at=workspace.now())
+    if old and (old.kinds, old.effect, old.risks) == (new.kinds, new.effect, new.risks):
         return []
-    new = Grant(name=name, place=place, kinds=wanted, granted_by=by, granted_at=workspace.now())
     return [Save(new.but(version=old.version if old else ABSENT))]
 
 
 def revoke(workspace: Workspace, name: str, place: str) -> list[Change]:
     old = workspace.get(Grant, Grant.at(place, name))
     return [Drop(old)] if old else []
-
-
-def still_stands(workspace: Workspace, action: Action) -> bool:
-    """Only the grant that approved it will do, since that is the one that the audit names."""
-    named = action.approval.grant if action.approval else None
-    return any(grant.id == named for grant in _all_covering(workspace, action))
-
-
-def covering(workspace: Workspace, action: Action) -> Grant | None:
-    return next(iter(_all_covering(workspace, action)), None)
-
-
-def _all_covering(workspace: Workspace, action: Action) -> list[Grant]:
-    """What a model proposes is never covered: a person has to see it."""
-    if action.proposer is Proposer.MODEL:
-        return []
-    grants = workspace.query(Grant, Grant.at(action.place, "").partition)
-    return [grant for grant in grants if action.kind in grant.kinds]

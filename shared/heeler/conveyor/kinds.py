@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from heeler.conveyor.records import Action, Card
+from heeler.conveyor.records import Action, Card, Risk
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json
 from heeler.store.records import Change
@@ -27,6 +28,11 @@ class ActionKind(ABC, Generic[A]):
     name: ClassVar[str]
     arguments: type[A]
     approval_lasts: ClassVar[float] = 24 * 3600
+    risk: ClassVar[Risk] = Risk.HIGH
+    needs_a_person: ClassVar[bool] = False
+    """True if no standing approval may cover it."""
+    governs: ClassVar[bool] = False
+    """True if it changes who may do what. Only owners decide on it, and no rule can stop them."""
     timeout: ClassVar[float]
     """The longest that `perform` can take."""
 
@@ -56,3 +62,25 @@ class FindableKind(ActionKind[A]):
     @abstractmethod
     def find(self, workspace: Workspace, args: A) -> Json | None:
         """What `perform` would have returned, if the write was made."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    changes: Sequence[Change] = ()
+    result: Json = None
+
+
+class TableKind(ActionKind[A]):
+    """A kind whose only effect is in the table. That commits with its outcome, so it is never in doubt."""
+
+    timeout = 0
+
+    @abstractmethod
+    def apply(self, workspace: Workspace, action: Action, args: A) -> Applied:
+        """May raise Refusal. It is called again after a lost race, so it must only read."""
+
+    def guard(self, workspace: Workspace, action: Action, args: A) -> Sequence[Change]:
+        return ()
+
+    def perform(self, workspace: Workspace, args: A) -> Json:
+        raise NotWritten(f'The action "{self.name}" writes nothing outside.')

@@ -3,7 +3,9 @@
 from typing import Any, Self
 
 from heeler.conveyor.audit import unsealed
+from heeler.conveyor.callbacks import Ended
 from heeler.conveyor.records import NEXT, Action, AuditEntry, State
+from heeler.conveyor.waiting import relist
 from heeler.runs import signals
 from heeler.store.records import Change, Save
 
@@ -48,9 +50,19 @@ class Move:
         self.action = self.action.but(state=state, **fields)
         return self.note(state, detail, actor)
 
-    def changes(self) -> list[Change]:
-        action = self.action
-        changes = [Save(action, hint=action.state is not State.EXECUTING), unsealed(self._entries, self._now)]
+    def settled(self, state: State, detail: str, actor: str) -> Self:
+        """A person says what became of it. Whoever waited has heard "unknown", and is not told again."""
+        self.action = self.action.but(state=state, error=None if state is State.EXECUTED else detail)
+        return self.note(state, detail, actor)
+
+    def changes(self, *, listing: bool = True) -> list[Change]:
+        """Without `listing`, the list of what awaits a person is left for a later move to bring in line."""
+        action, listed = relist(self.action) if listing else (self.action, [])
+        changes = [Save(action, hint=action.state is not State.EXECUTING), *listed]
+        if self._entries:
+            changes.append(unsealed(self._entries, self._now))
+        if self._ends and action.callback:
+            changes.append(Save(Ended(action=action.id, place=action.place, due_at=self._now)))
         if self._ends and action.waiter:
             error = None if action.error is None else f"{action.state}: {action.error}"
             changes.append(

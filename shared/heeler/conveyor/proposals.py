@@ -1,4 +1,4 @@
-"""The conveyor's near end: takes proposals, and approves those that a standing approval covers."""
+"""The conveyor's near end: takes proposals, and approves or rejects those that policy decides."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 from heeler.conveyor import grants
 from heeler.conveyor.kinds import ActionKind
 from heeler.conveyor.moves import Move
-from heeler.conveyor.records import Action, Approval, Card, Proposer, State, Waiter
+from heeler.conveyor.records import Action, Approval, Callback, Proposer, State, Waiter
 from heeler.core.errors import HeelerError, did_you_mean
 from heeler.core.validation import Invalid, validate
 from heeler.core.values import Json
@@ -17,6 +17,8 @@ from heeler.store.records import Change
 from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 from heeler.trees.messages import Request
+
+POLICY = "policy"
 
 
 class KeyReused(HeelerError):
@@ -31,6 +33,11 @@ class Proposal:
     args: Json
     proposer: Proposer
     waiter: Waiter | None = None
+    callback: Callback | None = None
+    by: str = ""
+    """Whom the audit names, if not the run or the kind of proposer."""
+    lasts: float | None = None
+    """Seconds that people have to decide, if not the kind's own time."""
 
 
 class Proposals:
@@ -39,33 +46,47 @@ class Proposals:
     def __init__(self, kinds: Iterable[ActionKind[Any]]) -> None:
         self._kinds = {kind.name: kind for kind in kinds}
 
+    def kind(self, name: str) -> ActionKind[Any]:
+        if name not in self._kinds:
+            raise Invalid(f'There is no action "{name}".{did_you_mean(name, self._kinds)}')
+        return self._kinds[name]
+
+    @property
+    def kinds(self) -> list[ActionKind[Any]]:
+        return [self._kinds[name] for name in sorted(self._kinds)]
+
     def propose(self, workspace: Workspace, proposal: Proposal) -> Sequence[Change]:
         """Raises Invalid for arguments that do not fit, and KeyReused, after auditing that."""
-        kind = self._kinds.get(proposal.kind)
-        if kind is None:
-            raise Invalid(f'There is no action "{proposal.kind}".{did_you_mean(proposal.kind, self._kinds)}')
-        args = validate(kind.arguments, proposal.args, f'The action "{kind.name}"')
-        stored = args.model_dump(mode="json", by_alias=True, round_trip=True)
-        action = _action(proposal, kind.place(args), stored, kind.card(args))
-        now = workspace.now()
+        move = self.begin(workspace, proposal)
+        # A step's commit has room for two writes a request, so there the executor does the listing.
+        return move.changes(listing=proposal.waiter is None) if move else []
+
+    def begin(self, workspace: Workspace, proposal: Proposal) -> Move | None:
+        """The action as far as policy takes it. None if it was proposed before."""
+        kind, now = self.kind(proposal.kind), workspace.now()
+        action = _action(proposal, kind, now)
 
         if earlier := workspace.get(Action, action.address):
             if earlier.args_hash == action.args_hash:
-                return []
+                return None
             if proposal.waiter and earlier.waiter == proposal.waiter:
                 # A run makes each request once. This step lost a race, and ticked at another time.
                 raise Conflict(f"Another step has proposed the action {earlier.id}.")
             detail = f"Its key was used again with other arguments (hash {action.args_hash})."
-            workspace.commit(Move(earlier, now).note("key-reused", detail, _actor(proposal)).changes())
+            workspace.commit(Move(earlier, now).note("key-reused", detail, action.proposed_by).changes())
             raise KeyReused(f"The key of the action {earlier.id} was used again with other arguments.")
 
-        expires_at = now + kind.approval_lasts
-        move = Move(action.but(due_at=expires_at), now).note(State.PROPOSED, action.title, _actor(proposal))
-        if grant := grants.covering(workspace, action):
-            approval = Approval(args_hash=action.args_hash, expires_at=expires_at, grant=grant.id)
+        ruling = grants.ruling(workspace, action, kind)
+        move = Move(action.but(quorum=ruling.quorum), now)
+        move.note(State.PROPOSED, action.title, action.proposed_by)
+        if ruling.denial:
+            move.to(State.REJECTED, ruling.denial, POLICY)
+        elif ruling.standing:
+            grant = ruling.standing[0]
+            approval = Approval(args_hash=action.args_hash, expires_at=action.decide_by, grant=grant.id)
             detail = f"By the standing approval {grant.id}."
-            move.to(State.APPROVED, detail, grant.granted_by, approval=approval, due_at=now)
-        return move.changes()
+            move.to(State.APPROVED, detail, grant.granted_by, approval=approval)
+        return move
 
     def open(self, workspace: Workspace, run: RunRef, request: Request) -> Sequence[Change]:
         proposal = Proposal(
@@ -92,19 +113,21 @@ def _key(run: RunRef, request: str) -> str:
     return f"{run.id}\n{request}"
 
 
-def _actor(proposal: Proposal) -> str:
-    return f"run:{proposal.waiter.run.id}" if proposal.waiter else proposal.proposer
-
-
-def _action(proposal: Proposal, place: str, args: Json, card: Card) -> Action:
+def _action(proposal: Proposal, kind: ActionKind[Any], now: float) -> Action:
+    args = validate(kind.arguments, proposal.args, f'The action "{kind.name}"')
     return Action(
         id=Action.id_for(proposal.key),
-        place=place,
-        kind=proposal.kind,
-        args=args,
-        title=card.title,
-        subject=card.subject,
-        trace=card.trace,
+        place=kind.place(args),
+        kind=kind.name,
+        args=args.model_dump(mode="json", by_alias=True, round_trip=True),
+        card=kind.card(args).but(risk=kind.risk),
         proposer=proposal.proposer,
+        proposed_by=proposal.by
+        or (f"run:{proposal.waiter.run.id}" if proposal.waiter else proposal.proposer),
+        proposed_at=now,
+        decide_by=now + (kind.approval_lasts if proposal.lasts is None else proposal.lasts),
         waiter=proposal.waiter,
+        callback=proposal.callback,
+        owners_only=kind.governs,
+        due_at=now,
     )

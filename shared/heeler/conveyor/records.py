@@ -1,11 +1,13 @@
 """An action and its life: proposed, then approved or ended; then executing; then its outcome."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 
 from heeler.core.values import Json, digest
 from heeler.runs.records import RunRef
 from heeler.store.queue import Lane
 from heeler.store.records import Address, Part, Work
+from heeler.store.table import ABSENT
 
 
 class State(StrEnum):
@@ -25,28 +27,67 @@ NEXT = {
     State.APPROVED: {State.EXECUTING, State.EXPIRED, State.CANCELLED},
     State.EXECUTING: {State.EXECUTED, State.FAILED, State.UNKNOWN},
 }
-"""A state that is not a key here is final."""
+"""A state that is not a key here is final, except that a person may settle `unknown`."""
 
 
 class Proposer(StrEnum):
     TREE = "tree"
     MODEL = "model"
+    PERSON = "person"
+    WORKFLOW = "workflow"
+
+
+class Risk(StrEnum):
+    LOW = "low"
+    """Easily undone, such as a label."""
+    MEDIUM = "medium"
+    """It spends money, or other people see it."""
+    HIGH = "high"
+    """Hard to undo, such as a merge or a mail."""
+
+
+OPERATOR = "operator"
+"""Whoever runs the command line, and so holds the store. Everyone else is named by their member id."""
+
+
+class CardField(Part):
+    label: str
+    value: str
 
 
 class Card(Part):
     """What the owner is shown. Code makes it from the validated arguments."""
 
     title: str
+    fields: tuple[CardField, ...] = ()
     body: str = ""
     subject: str = ""
     """What it is about, such as "owner/repo#41"."""
     trace: str = ""
+    risk: Risk = Risk.HIGH
+    """The conveyor fills this in from the action's kind."""
+
+
+def card_fields(values: Mapping[str, object]) -> tuple[CardField, ...]:
+    """Leaves out those that are empty."""
+    shown = {label: "" if value is None else str(value) for label, value in values.items()}
+    return tuple(CardField(label=label, value=value) for label, value in shown.items() if value)
+
+
+class Vote(Part):
+    """One person's decision."""
+
+    by: str
+    at: float
+    approves: bool
+    reason: str = ""
 
 
 class Approval(Part):
     args_hash: str
     expires_at: float
-    grant: str
+    grant: str | None = None
+    """The standing approval. None if people approved it."""
 
 
 class Waiter(Part):
@@ -54,6 +95,13 @@ class Waiter(Part):
 
     run: RunRef
     request: str
+
+
+class Callback(Part):
+    """For a waiter that is not a run: the listener that hears of the outcome, and what it is handed."""
+
+    listener: str
+    data: Json = None
 
 
 class AuditEntry(Part):
@@ -84,11 +132,18 @@ class Action(Work):
     id: str
     kind: str
     args: Json
-    title: str
-    subject: str
-    trace: str
+    card: Card
     proposer: Proposer
+    proposed_by: str
+    proposed_at: float
+    decide_by: float
     waiter: Waiter | None
+    callback: Callback | None = None
+    quorum: int = 1
+    owners_only: bool = False
+    votes: tuple[Vote, ...] = ()
+    listed: int = ABSENT
+    """The version of its entry in the list of what awaits a person."""
     state: State = State.PROPOSED
     approval: Approval | None = None
     lease_ends: float | None = None
@@ -110,6 +165,22 @@ class Action(Work):
     @property
     def address(self) -> Address:
         return self.at(self.id)
+
+    @property
+    def title(self) -> str:
+        return self.card.title
+
+    @property
+    def subject(self) -> str:
+        return self.card.subject
+
+    @property
+    def trace(self) -> str:
+        return self.card.trace
+
+    @property
+    def awaits_a_person(self) -> bool:
+        return self.state in (State.PROPOSED, State.UNKNOWN)
 
     @property
     def args_hash(self) -> str:

@@ -1,9 +1,12 @@
 """Notices: what the owner should hear of. Any feature may record one, with the change that it is about."""
 
 from heeler.core.values import digest
-from heeler.store.records import Address, Change, Record, Save
+from heeler.store.queue import Lane
+from heeler.store.records import Address, Change, Record, Save, Work
 from heeler.store.workspace import Workspace
 
+CHANNELS = "channels"
+"""The partition of the places that notices are sent to."""
 _PARTITION = "notices"
 _KEPT_FOR = 90 * 86_400
 
@@ -17,6 +20,8 @@ class Notice(Record):
     body: str
     subject: str
     """What it is about, such as "owner/repo#41"."""
+    action: str = ""
+    """The action that awaits a person, if that is the news."""
 
     @property
     def address(self) -> Address:
@@ -35,14 +40,33 @@ class Told(Record):
         return Address(f"told#{self.id}", "told")
 
 
-def tell(workspace: Workspace, key: str, title: str, body: str = "", *, subject: str = "") -> list[Change]:
+class Unsent(Work):
+    """A notice that has yet to be handed to the channels."""
+
+    KIND = "notice-unsent"
+    LANE = Lane.EFFECTS
+
+    notice: Notice
+    escalated: bool = False
+
+    @property
+    def address(self) -> Address:
+        return Address(f"told#{self.notice.id}", "unsent")
+
+
+def tell(
+    workspace: Workspace, key: str, title: str, body: str = "", *, subject: str = "", action: str = ""
+) -> list[Change]:
     """At most three changes, and none if a notice with this key was recorded before."""
     now, id = workspace.now(), digest(key)[:24]
     told = Told(id=id, expires_at=now + _KEPT_FOR)
     if workspace.get(Told, told.address):
         return []
-    notice = Notice(id=id, at=now, title=title, body=body, subject=subject, expires_at=told.expires_at)
-    return [Save(told), Save(notice)]
+    notice = Notice(id=id, at=now, title=title, body=body, subject=subject, action=action)
+    changes: list[Change] = [Save(told), Save(notice.but(expires_at=told.expires_at))]
+    if workspace.items(CHANNELS, "", limit=1):
+        changes.append(Save(Unsent(place="", notice=notice, due_at=now)))
+    return changes
 
 
 def recent_notices(workspace: Workspace, limit: int, after: str | None = None) -> list[Notice]:
