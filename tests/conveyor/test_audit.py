@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 
 from heeler.conveyor.audit import SEAL_AFTER, Sealer, seals
+from heeler.conveyor.audit_check import Link, seal_faults
 from heeler.conveyor.records import AuditEntry
 from heeler.store.table import Conflict
 from tests.runs.engine import SIGNING_KEY
@@ -37,7 +38,7 @@ def test_seals_are_chained_and_signed_and_lose_no_entry(engine):
     assert "audit-unsealed" not in engine.outstanding
 
 
-def test_any_edit_changes_a_seals_hash(engine):
+def test_any_edit_is_a_fault_in_its_seal(engine):
     for key in "ab":
         engine.propose(key=key)
     engine.work(after=SEAL_AFTER)
@@ -53,7 +54,9 @@ def test_any_edit_changes_a_seals_hash(engine):
         seal.but(number=2),
         seal.but(previous="x"),
     ]
-    assert seal.hash("default") not in [seal.hash("other"), *(edit.hash("default") for edit in edits)]
+    assert not list(seal_faults(engine.workspace, SIGNING_KEY, seal, Link(0, "")))
+    assert list(seal_faults(engine.workspace.other("other"), SIGNING_KEY, seal, Link(0, "")))
+    assert all(list(seal_faults(engine.workspace, SIGNING_KEY, edit, Link(0, ""))) for edit in edits)
 
 
 def test_a_backlog_is_sealed_in_batches(engine):

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
 from heeler.access.members import members_of
 from heeler.access.records import Role
 from heeler.conveyor.approvals import Approvals
 from heeler.conveyor.audit import Sealer
+from heeler.conveyor.audit_gate import AuditGate
+from heeler.conveyor.audit_retention import Retention
 from heeler.conveyor.callbacks import Callbacks
 from heeler.conveyor.executor import Executor
 from heeler.conveyor.kinds import ActionKind
 from heeler.conveyor.proposals import Proposals
+from heeler.core.errors import UsageError
 from heeler.runs.work import Duty
 from heeler.store.workspace import Workspace
 
@@ -18,14 +24,28 @@ if TYPE_CHECKING:
     from heeler.app.application import App
 
 
+class _Variables(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEELER_", env_ignore_empty=True)
+
+    audit_enforce: bool = False
+    """Not a stored setting, or whoever broke the chain could switch it off too."""
+
+
 class Conveyor:
     def __init__(self, app: "App", kinds: Sequence[ActionKind[Any]]) -> None:
-        executor = Executor(kinds)
+        executor = Executor(kinds, AuditGate(app.audit_key) if _is_enforced() else None)
         self.proposals = Proposals(kinds)
         self.approvals = Approvals(self.proposals, executor, _owners)
         self.callbacks = Callbacks()
-        self.sealer = Sealer(app.audit_key)
+        self.sealer = Sealer(app.audit_key, then=Retention(app.audit_key))
         self.duties: list[Duty[Any]] = [*executor.duties, *self.callbacks.duties, *self.sealer.duties]
+
+
+def _is_enforced() -> bool:
+    try:
+        return _Variables().audit_enforce
+    except ValidationError:
+        raise UsageError("HEELER_AUDIT_ENFORCE should be true or false.") from None
 
 
 def _owners(workspace: Workspace) -> list[str]:

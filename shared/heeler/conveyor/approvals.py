@@ -149,7 +149,7 @@ class Approvals:
         return move.to(State.APPROVED, vote.reason, vote.by, approval=approval, due_at=workspace.now())
 
     def _carry_on(self, workspace: Workspace, id: str) -> Action:
-        """A change in the table is made at once, so that the person sees it. Failing that, it is still due."""
+        """A change in the table is made at once, for the person to see. Failing that, it is still due."""
         action = find_action(workspace, id)
         if action.state is not State.APPROVED or not isinstance(self._proposals.kind(action.kind), TableKind):
             return action

@@ -46,8 +46,8 @@ class Risk(StrEnum):
     """Hard to undo, such as a merge or a mail."""
 
 
-OPERATOR = "operator"
-"""Whoever runs the command line, and so holds the store. Everyone else is named by their member id."""
+OPERATOR = "operator:cli"
+"""Whoever runs the command line, and so holds the store. No member's id has a colon."""
 
 
 class CardField(Part):
@@ -119,6 +119,10 @@ class AuditEntry(Part):
     trace: str
     args_hash: str
     previous: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.action}#{self.number}"
 
     @property
     def hash(self) -> str:
