@@ -9,6 +9,9 @@ from heeler.store.records import Address, Change, Drop, Save
 from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 
+_RESERVED = ("operator", "policy", "conveyor", "tree", "model", "person", "workflow")
+"""The conveyor knows these as actors. A member of such a name could pass for one, and take its rights."""
+
 
 def members_of(workspace: Workspace) -> list[Member]:
     return workspace.query(Member, MEMBERS)
@@ -24,7 +27,20 @@ def member_named(workspace: Workspace, name: str) -> Member:
     return member
 
 
+def first_owner(workspace: Workspace) -> Member:
+    """The owner of longest standing. A workspace that has none is given one, named "owner"."""
+    owners = [member for member in members_of(workspace) if member.role is Role.OWNER]
+    if owners:
+        return min(owners, key=lambda owner: owner.created_at)
+    try:
+        return add_member(workspace, "owner", Role.OWNER)
+    except Refused:  # another process was first
+        return member_named(workspace, "owner")
+
+
 def add_member(workspace: Workspace, name: str, role: Role) -> Member:
+    if name in _RESERVED:
+        raise Refused(f'The audit log uses the name "{name}" for a part of Heeler. Choose another.')
     member = Member(
         name=checked_name(name, "member"),
         role=role,

@@ -1,0 +1,21 @@
+"""Serves the HTTP API and the phone app: every path but /webhook."""
+
+from typing import Any
+
+from heeler.api.gate import answer
+from heeler.api.problems import as_problem
+from heeler.app.api import AppServices
+from heeler.app.application import App
+from heeler.store.table import StoreError
+from heeler_functions.process import process_app
+
+
+def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
+    return answer(app.workspace, AppServices(app), event)
+
+
+def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
+    try:
+        return handle(process_app(), event)
+    except StoreError as error:
+        return as_problem(error).reply()

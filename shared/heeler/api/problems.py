@@ -1,0 +1,78 @@
+"""Errors as the API reports them: problem+json, after RFC 9457."""
+
+import json
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from math import ceil
+from typing import Any
+
+from heeler.access.errors import NotSignedIn, Refused, Unknown
+from heeler.api.shapes import View
+from heeler.core.errors import HeelerError, RetryLater, UsageError
+from heeler.core.logs import masked
+from heeler.core.validation import Invalid
+from heeler.store.blobs import MissingBlob
+from heeler.store.table import Conflict, LimitExceeded, StoreError
+from heeler.store.workspace import UnreadableRecord
+
+log = logging.getLogger(__name__)
+
+Reply = dict[str, Any]
+"""As API Gateway takes it from a function."""
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES: Mapping[type[Exception], int] = {
+    NotSignedIn: 401,
+    Unknown: 404,
+    Refused: 409,
+    UsageError: 422,
+    Invalid: 422,
+    LimitExceeded: 422,
+    HeelerError: 409,
+}
+
+
+class Problem(Exception):
+    """Raised by a route to refuse a request. `detail` is shown to a person."""
+
+    def __init__(self, status: int, detail: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.headers = dict(headers or {})
+
+    def reply(self) -> Reply:
+        title = HTTPStatus(self.status).phrase
+        body = {"type": "about:blank", "title": title, "status": self.status, "detail": masked(str(self))}
+        challenge = {"www-authenticate": "Bearer"} if self.status == 401 else {}
+        headers = {"content-type": MEDIA_TYPE, **challenge, **self.headers}
+        return {"statusCode": self.status, "headers": headers, "body": json.dumps(body)}
+
+
+class ProblemView(View):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def as_problem(error: Exception, statuses: Mapping[type[Exception], int] | None = None) -> Problem:
+    """`statuses` are a router's own. The nearest class of the error decides."""
+    match error:
+        case Problem():
+            return error
+        case RetryLater():
+            return Problem(429, str(error), {"retry-after": str(max(1, ceil(error.seconds)))})
+        case Conflict():
+            return Problem(409, "Someone else changed this at the same moment. Look again.")
+        case StoreError() | UnreadableRecord() | MissingBlob():
+            # The cause names files and tables, so it goes only to the log.
+            log.error("A request could not be served: %s", error)
+            return Problem(503, "The store cannot be used. Heeler's log says why.", {"retry-after": "5"})
+    known = {**_STATUSES, **(statuses or {})}
+    for kind in type(error).__mro__:
+        if kind in known:
+            return Problem(known[kind], str(error))
+    log.error("A request failed", exc_info=error)
+    return Problem(500, "Something went wrong in Heeler. Its log has the traceback.")
