@@ -47,7 +47,6 @@ class Unsent(Work):
     LANE = Lane.EFFECTS
 
     notice: Notice
-    escalated: bool = False
 
     @property
     def address(self) -> Address:

@@ -1,0 +1,1 @@
+"""Sends notices to the places where people will see them."""

@@ -1,0 +1,79 @@
+"""Slack, Discord, ntfy and mail, each named by an apprise URL."""
+
+import logging
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from heeler.core.logs import printable
+from heeler.core.validation import Invalid
+from heeler.notify.errors import NotDelivered
+from heeler.notify.records import Service
+from heeler.runs.notices import Notice
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+_STARTS = {
+    Service.SLACK: ("slack://", "https://hooks.slack.com/services/"),
+    Service.DISCORD: ("discord://", "https://discord.com/api/webhooks/"),
+    Service.NTFY: ("ntfy://", "ntfys://"),
+    Service.MAIL: ("mailto://", "mailtos://"),
+}
+# Other options make apprise read this machine's files, render markup, or retry by itself.
+_OPTIONS = ("auth", "cc", "from", "mode", "pass", "priority", "smtp", "thread", "to", "token", "user")
+_MAX_URL = 2000
+_MAX_TITLE = 150
+_MAX_BODY = 700
+"""With every character escaped, a notice still fits one Discord message."""
+_BREAK = "\u200b"
+
+
+def service_of(url: str) -> Service:
+    """Checks the URL. No error quotes it."""
+    service = next((service for service, starts in _STARTS.items() if url.startswith(starts)), None)
+    if service is None:
+        raise Invalid(
+            "The URL should start with slack://, discord://, ntfy://, ntfys://, mailto:// or mailtos://."
+        )
+    if len(url) > _MAX_URL or not re.fullmatch(r"[!-~]+", url) or url.count("://") > 1:
+        raise Invalid(f"Give one URL of up to {_MAX_URL} ASCII characters, with any space written as %20.")
+    options = [unquote(pair.partition("=")[0]) for pair in re.split(r"[?&;]", url.partition("?")[2]) if pair]
+    if any(option.lower() not in _OPTIONS for option in options):
+        raise Invalid(f"The URL has an option that Heeler does not pass on. It takes: {', '.join(_OPTIONS)}.")
+    _client(url)
+    return service
+
+
+def send(url: str, service: Service, notice: Notice, link: str | None) -> None:
+    title = _inert(printable(_cut(notice.title, _MAX_TITLE)), service)
+    lines = [_inert(printable(line), service) for line in _cut(notice.body, _MAX_BODY).splitlines()]
+    body = "\n".join([*lines, *([link] if link else [])]).strip()
+    if not _client(url).notify(body=body or title, title=title if body else "", body_format="text"):
+        raise NotDelivered(f"The {service} service refused the notice, or could not be reached.")
+
+
+def _client(url: str) -> "Apprise":
+    import apprise
+
+    # Its warnings name topics and hosts, which are parts of the secret.
+    logging.getLogger("apprise").propagate = False
+    client = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Heeler", app_desc="Heeler"))
+    try:
+        added = client.add([url])
+    except Exception:  # its parsers raise what they like, with the URL in the message
+        added = False
+    if not added:
+        raise Invalid("The URL lacks a part that its service needs. See docs/notifications.md for the forms.")
+    return client
+
+
+def _inert(text: str, service: Service) -> str:
+    """Apprise escapes Slack's angle brackets, and sends mail and ntfy as plain text. This does the rest."""
+    if service is Service.DISCORD:
+        text = re.sub(r"[\\*_~`|<>\[\]#-]", r"\\\g<0>", text)
+    return text.replace("@", f"@{_BREAK}") if service in (Service.SLACK, Service.DISCORD) else text
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
