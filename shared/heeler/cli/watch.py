@@ -68,10 +68,8 @@ def run_watch(
 
 def _dry_run(app: App, repos: Sequence[str], settings: Layer, show: Callable[[Sweep], None]) -> int:
     status = 0
-    for repo in repos:
-        sweep = app.engine.keepalive.survey(
-            app.workspace, Watch(repo=repo, place=place_of(repo), settings=settings)
-        )
+    watches = [Watch(repo=repo, place=place_of(repo), settings=settings) for repo in repos]
+    for sweep in app.engine.keepalive.survey_all(app.workspace, watches):
         show(sweep)
         status |= bool(sweep.faults)
     return status

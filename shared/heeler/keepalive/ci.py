@@ -26,6 +26,12 @@ class Check:
     state: State
     url: str | None = None
     started_at: datetime | None = None
+    check_run: CheckRun | None = None
+    """With its id, its app and its output. None for a commit status, or a workflow run with no such job."""
+    workflow: WorkflowRun | None = None
+    """The run that it is, or is a job of."""
+    description: str = ""
+    """Of a commit status."""
 
 
 @dataclass(frozen=True)
@@ -62,20 +68,27 @@ def sum_up(
         lambda run: (run.app_id, run.suite_id if run.suite_id in current else None, run.name),
     )
     told_by_jobs = {(job.suite_id, _state(job.status, job.conclusion)) for job in jobs if job.suite_id}
+    by_suite = {run.suite_id: run for run in workflows}
     return Ci(
         (
-            *(Check(job.name, _state(job.status, job.conclusion), job.url, job.started_at) for job in jobs),
+            *(_of_job(job, by_suite.get(job.suite_id) if job.suite_id else None) for job in jobs),
+            *(_of_status(status) for status in _latest(statuses, lambda status: status.context.casefold())),
             *(
-                Check(status.context, _status_state(status.state), status.url, status.created_at)
-                for status in _latest(statuses, lambda status: status.context.casefold())
-            ),
-            *(
-                Check(run.name, _workflow_state(run), run.url, run.started_at)
+                Check(run.name, _workflow_state(run), run.url, run.started_at, workflow=run)
                 for run in workflows
                 if (run.suite_id, _workflow_state(run)) not in told_by_jobs
             ),
         )
     )
+
+
+def _of_job(job: CheckRun, workflow: WorkflowRun | None) -> Check:
+    return Check(job.name, _state(job.status, job.conclusion), job.url, job.started_at, job, workflow)
+
+
+def _of_status(status: CommitStatus) -> Check:
+    state = _status_state(status.state)
+    return Check(status.context, state, status.url, status.created_at, description=status.description)
 
 
 def _latest(attempts: Iterable[T], identity: Callable[[T], Hashable]) -> list[T]:

@@ -11,6 +11,8 @@ from heeler.keepalive.settings import Rules
 from heeler.store.records import Address, Part, Record
 from heeler.store.workspace import Workspace
 
+MAX_HISTORY = 200
+
 
 class Task(Part):
     number: int
@@ -39,6 +41,8 @@ class Outcome(StrEnum):
     PROGRESS = "progress"
     NO_PROGRESS = "no-progress"
     UNANSWERED = "unanswered"
+    REFUSED = "refused"
+    """The agent was out of quota, or not set up. It spends no round, and is no failure."""
     UNKNOWN = "unknown"
     """Another supervisor's round, with too little left to judge it by."""
 
@@ -77,6 +81,9 @@ class Attempt(Part):
     """The tasks that it was credited with. Each counts once, so that a person can reopen the task."""
     outcome: Outcome | None = None
     """None while it is open. A late answer can still better it, until the next instruction."""
+    ended_at: datetime | None = None
+    reviews: tuple[int, ...] = ()
+    """The ids of those that it asked the agent to address."""
 
     @property
     def under_way(self) -> str:
@@ -99,6 +106,19 @@ class Standing(Part):
     message: str
     advice: str
     since: datetime
+
+
+class Moment(Part):
+    """How things stood from `at` until the next moment."""
+
+    at: datetime
+    reason: Reason
+    round: int
+    trace: str
+    """Of the latest instruction. Empty before the first."""
+    agent: str
+    tasks_done: int
+    tasks_total: int
 
 
 class Problem(Part):
@@ -143,6 +163,18 @@ class Ledger(Record):
     standing: Standing | None = None
     escalation: Standing | None = None
     problem: Problem | None = None
+
+    history: tuple[Moment, ...] = ()
+    """The latest changes of reason, round or task count, oldest first."""
+    waited: dict[Reason, float] = {}  # noqa: RUF012 - pydantic copies it
+    """Seconds under each reason, of any verdict, up to the last moment in `history`."""
+    first_seen_at: datetime | None = None
+    done_at: datetime | None = None
+    done_after: int | None = None
+    """With `done_at`: when it first was done, and after how many rounds."""
+    closed_at: datetime | None = None
+    """When it was seen to be closed. None again if it is reopened."""
+    merged: bool = False
 
     @staticmethod
     def at(repo: str, number: int) -> Address:
@@ -195,6 +227,12 @@ class Ledger(Record):
     def tasks_open(self) -> int:
         return len(self.tasks) - self.tasks_done
 
+    @property
+    def addressed(self) -> set[int]:
+        """The reviews that have had their round."""
+        unheard = (None, Outcome.UNANSWERED, Outcome.REFUSED)
+        return {id for attempt in self.attempts if attempt.outcome not in unheard for id in attempt.reviews}
+
     def max_rounds(self, rules: Rules) -> int:
         return _asked(self.asked_rounds, rules.max_rounds, rules)
 
@@ -205,6 +243,32 @@ class Ledger(Record):
     def cap(self, rules: Rules) -> int:
         """The last round that may be posted."""
         return self.granted_after + self.max_rounds(rules)
+
+    def with_standing(self, standing: Standing, now: datetime) -> Self:
+        """Also keeps the history and the totals. They change only with the news, so a quiet look is free."""
+        reason, last = standing.reason, self.history[-1] if self.history else None
+        moment = Moment(
+            at=max(now, last.at) if last else now,
+            reason=reason,
+            round=self.rounds,
+            trace=self.latest.trace if self.latest else "",
+            agent=self.agent,
+            tasks_done=self.tasks_done,
+            tasks_total=len(self.tasks),
+        )
+        ledger = self.but(
+            standing=standing,
+            first_seen_at=self.first_seen_at or now,
+            closed_at=(self.closed_at or now) if reason is Reason.CLOSED else None,
+        )
+        if reason is Reason.DONE and self.done_at is None:
+            ledger = ledger.but(done_at=now, done_after=self.rounds)
+        if last and moment.but(at=last.at) == last:
+            return ledger
+        if last and not last.reason.ends_run:
+            seconds = self.waited.get(last.reason, 0) + (moment.at - last.at).total_seconds()
+            ledger = ledger.but(waited={**self.waited, last.reason: seconds})
+        return ledger.but(history=(*self.history, moment)[-MAX_HISTORY:])
 
     def with_latest(self, attempt: Attempt) -> Self:
         return self.but(attempts=(*self.attempts[:-1], attempt))

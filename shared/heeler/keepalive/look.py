@@ -18,7 +18,7 @@ from heeler.keepalive.reasons import Decision, Reason
 from heeler.keepalive.reconcile import reconcile
 from heeler.keepalive.snapshot import Snapshot
 from heeler.services.github.errors import NotFound
-from heeler.services.github.models import Pull
+from heeler.services.github.models import Pull, Review
 from heeler.services.github.reader import Reader
 from heeler.store.workspace import Workspace
 
@@ -31,6 +31,8 @@ class Look:
     snapshot: Snapshot
     stored: Ledger
     """As it was read."""
+    reconciled: Ledger
+    """Squared with the snapshot, but without the decision."""
     ledger: Ledger
     decision: Decision
     now: datetime
@@ -42,15 +44,21 @@ class Look:
         ledger, checklist = self.ledger, self.snapshot.checklist
         return (ledger.tasks_done, len(ledger.tasks)) if ledger.tasks else (checklist.done, checklist.total)
 
+    @property
+    def reviews(self) -> list[Review]:
+        """Those that the round now due is to address. Empty unless its reason is `address-review`."""
+        if self.decision.reason is not Reason.ADDRESS_REVIEW:
+            return []
+        return [review for review in self.snapshot.change_requests if review.id not in self.ledger.addressed]
+
     def deciding(self, decision: Decision) -> Self:
         """With that decision, which the ledger then records."""
         standing = _standing(self.stored.standing, decision, self.now)
         escalation = self.stored.escalation if decision.reason in _ABOVE_ESCALATION else None
         if decision.reason.escalates:
             escalation = _standing(self.stored.escalation, decision, self.now)
-        return replace(
-            self, decision=decision, ledger=self.ledger.but(standing=standing, escalation=escalation)
-        )
+        ledger = self.reconciled.with_standing(standing, self.now).but(escalation=escalation)
+        return replace(self, decision=decision, ledger=ledger)
 
 
 def look(workspace: Workspace, reader: Reader, project: Project, number: int) -> Look:
@@ -60,7 +68,7 @@ def look(workspace: Workspace, reader: Reader, project: Project, number: int) ->
     now = reader.now
     ledger = reconcile(snapshot, stored, project.settings, now)
     decision = decide(snapshot, ledger, project.settings, now)
-    return Look(project, snapshot, stored, ledger, decision, now).deciding(decision)
+    return Look(project, snapshot, stored, ledger, ledger, decision, now).deciding(decision)
 
 
 def paused_by(workspace: Workspace, project: Project, number: int) -> str | None:

@@ -1,6 +1,7 @@
 """What an instruction remembers of the ledger, so that an empty store pins the same tasks and limits."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
@@ -11,6 +12,7 @@ from heeler.keepalive.ledger import Ledger, Task
 from heeler.keepalive.quoting import BREAK
 from heeler.keepalive.settings import Settings
 from heeler.keepalive.snapshot import Snapshot
+from heeler.services.github.models import Review
 
 MAX_CHARS = 4_000
 """Room for about 200 tasks. Of a longer list, only the limits are remembered."""
@@ -31,6 +33,8 @@ class Memory(BaseModel):
     granted_after: _Count = 0
     forgiven: _Count = 0
     events_seen: _Count = 0
+    reviews: tuple[_Count, ...] = ()
+    """Those that this instruction is about."""
 
     def numbers_as(self, ledger: Ledger) -> bool:
         """Whether a number in that instruction names the same task in this ledger."""
@@ -39,13 +43,15 @@ class Memory(BaseModel):
         return bool(remembered) and all(keys.get(number, key) == key for number, key in remembered)
 
 
-_COUNTS = set(Memory.model_fields) - {"tasks"}
+_COUNTS = set(Memory.model_fields) - {"tasks", "reviews"}
 
 
-def marker_for(ledger: Ledger) -> str:
+def marker_for(ledger: Ledger, reviews: Iterable[Review] = ()) -> str:
     tasks = " ".join(map(_written, ledger.tasks))
     counts = ledger.model_dump(include=_COUNTS, exclude_none=True)
-    memory = Memory(tasks=tasks if len(tasks) <= MAX_CHARS else "", **counts)
+    memory = Memory(
+        tasks=tasks if len(tasks) <= MAX_CHARS else "", reviews=tuple(r.id for r in reviews), **counts
+    )
     return f"<!-- heeler-memory:v1 {memory.model_dump_json(exclude_defaults=True)} -->"
 
 

@@ -15,6 +15,7 @@ from heeler.keepalive.reasons import Decision, Reason, Verdict
 from heeler.keepalive.rounds import attempt_for
 from heeler.keepalive.writes import Escalate, Instruct, SendDispatch, ShowStatus, Write
 from heeler.prompts.templates import TemplateError
+from heeler.services.github.reader import Reader
 
 _AFTER_POSTING = 30.0
 """Whatever the settings, a run does not follow one instruction with another unless it is poked."""
@@ -54,14 +55,14 @@ class Plan:
         }
 
 
-def plan_for(look: Look) -> Plan:
+def plan_for(look: Look, reader: Reader) -> Plan:
     if look.decision.reason.ends_run:
         return Plan(look, (), 0)
     if look.snapshot.paused_by:
         return Plan(look, (), None)
     if look.decision.verdict is Verdict.ROUND:
         try:
-            return _round(look, instruction(look))
+            return _round(look, instruction(look, reader))
         except TemplateError as fault:
             advice = "Mend that file on the default branch."
             look = look.deciding(Decision(Reason.BAD_CONFIG, str(fault), advice, tell=True))

@@ -17,27 +17,40 @@ class Reason(StrEnum):
     NOT_OPTED_IN = "not-opted-in"
     PAUSED = "paused"
     NEEDS_HUMAN = "needs-human"
+    IN_MERGE_QUEUE = "in-merge-queue"
+    OTHER_SUPERVISOR = "other-supervisor"
     BAD_CONFIG = "bad-config"
     UNTRUSTED_AUTHOR = "untrusted-author"
     NO_CHECKLIST = "no-checklist"
     AGENT_WORKING = "agent-working"
+    WORK_NOT_PUSHED = "work-not-pushed"
     CI_NEEDS_APPROVAL = "ci-needs-approval"
     CI_STALLED = "ci-stalled"
     CI_PENDING = "ci-pending"
+    CI_RERUN = "ci-rerun"
+    BASE_RED = "base-red"
     CHECKLIST_UNCLEAR = "checklist-unclear"
     CI_MISSING = "ci-missing"
     DONE = "done"
+    AWAITING_REVIEW = "awaiting-review"
+    AGENT_UNAVAILABLE = "agent-unavailable"
     ROUND_CAP = "round-cap"
     NO_PROGRESS = "no-progress"
+    SYNC_FAILED = "sync-failed"
+    OUTSIDE_WINDOW = "outside-window"
+    CONDITION_NOT_MET = "condition-not-met"
+    SYNC_BRANCH = "sync-branch"
+    AT_CAPACITY = "at-capacity"
     RESOLVE_CONFLICT = "resolve-conflict"
     FIX_CI = "fix-ci"
+    ADDRESS_REVIEW = "address-review"
     NEXT_TASKS = "next-tasks"
 
     @property
     def verdict(self) -> Verdict:
-        if self in (Reason.RESOLVE_CONFLICT, Reason.FIX_CI, Reason.NEXT_TASKS):
+        if self in (Reason.RESOLVE_CONFLICT, Reason.FIX_CI, Reason.ADDRESS_REVIEW, Reason.NEXT_TASKS):
             return Verdict.ROUND
-        if self in (Reason.AGENT_WORKING, Reason.CI_NEEDS_APPROVAL, Reason.CI_PENDING):
+        if self in _WAITS:
             return Verdict.WAIT
         return Verdict.DONE if self is Reason.DONE else Verdict.STOP
 
@@ -47,7 +60,24 @@ class Reason(StrEnum):
 
     @property
     def escalates(self) -> bool:
-        return self in (Reason.ROUND_CAP, Reason.NO_PROGRESS)
+        return self in (Reason.WORK_NOT_PUSHED, Reason.ROUND_CAP, Reason.NO_PROGRESS, Reason.SYNC_FAILED)
+
+
+_WAITS = {
+    Reason.IN_MERGE_QUEUE,
+    Reason.OTHER_SUPERVISOR,
+    Reason.AGENT_WORKING,
+    Reason.CI_NEEDS_APPROVAL,
+    Reason.CI_PENDING,
+    Reason.CI_RERUN,
+    Reason.BASE_RED,
+    Reason.AWAITING_REVIEW,
+    Reason.AGENT_UNAVAILABLE,
+    Reason.OUTSIDE_WINDOW,
+    Reason.CONDITION_NOT_MET,
+    Reason.SYNC_BRANCH,
+    Reason.AT_CAPACITY,
+}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from heeler.services.github.models import IssueEvent
 
 def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datetime) -> Ledger:
     pull = snapshot.pull
-    ledger = before.but(title=pull.title, url=pull.url, agent=agent_for(pull, settings))
+    ledger = before.but(title=pull.title, url=pull.url, merged=pull.merged, agent=agent_for(pull, settings))
     # Under settings that are not the owner's, what is learnt now could be wrong for good.
     if not pull.is_open or not snapshot.opted_in or snapshot.config_fault:
         return ledger

@@ -83,7 +83,8 @@ def judge(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime,
         )
         over = ends_at(attempt, ledger, settings.keepalive)
         if attempt.outcome or following or (over and now >= over):
-            attempt = attempt.but(outcome=_outcome(attempt, following, ticked))
+            ended_at = attempt.ended_at or min(filter(None, (now, over, following and following.posted_at)))
+            attempt = attempt.but(outcome=_outcome(attempt, following, ticked), ended_at=ended_at)
         round = [*(a for a in attempts[:index] if a.round == attempt.round), attempt]
         numbers = _new_reports(round, _answers(own_replies, round[0], following), ledger)
         attempts[index] = attempt.but(reported=(*attempt.reported, *sorted(numbers)))

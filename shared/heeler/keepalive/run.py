@@ -34,7 +34,7 @@ def _look(github: GitHubAccess, workspace: Workspace, pull: OnPull) -> Finding:
     if watch is None:
         return Finding({"writes": [], "wait": 0, "over": True})
     reader = github.reader(workspace, pull.repo)
-    plan = plan_for(look(workspace, reader, read_project(reader, watch), pull.number))
+    plan = plan_for(look(workspace, reader, read_project(reader, watch), pull.number), reader)
     return Finding(plan.for_tree(workspace.now()), [Save(plan.ledger)] if plan.has_news else [])
 
 

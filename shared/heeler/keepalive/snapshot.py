@@ -8,7 +8,7 @@ from heeler.keepalive.body.checklist import Checklist, read_checklist
 from heeler.keepalive.body.settings import BodySettings, read_body_settings
 from heeler.keepalive.ci import Ci
 from heeler.keepalive.identities import is_self
-from heeler.services.github.models import Comment, Commit, IssueEvent, Pull
+from heeler.services.github.models import Comment, Commit, IssueEvent, Pull, Review
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Snapshot:
     events: tuple[IssueEvent, ...] = ()
     commits: tuple[Commit, ...] = ()
     ci: Ci = field(default_factory=Ci)
+    change_requests: tuple[Review, ...] = ()
+    """Writers' reviews that ask for changes, and still stand. Fetched only once CI has had its say."""
 
     @cached_property
     def checklist(self) -> Checklist:

@@ -1,11 +1,12 @@
 """Watches repositories: sweeps their pull requests, and sees that each opted-in one has a run."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from heeler.conveyor import grants
 from heeler.core.errors import HeelerError, RetryLater, explain
@@ -13,10 +14,11 @@ from heeler.core.settings import Layer
 from heeler.keepalive import wakes, writes
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
-from heeler.keepalive.look import look
+from heeler.keepalive.look import Look, look
 from heeler.keepalive.plan import Plan, plan_for
 from heeler.keepalive.project import Project, read_project, verified
 from heeler.keepalive.run import TREE
+from heeler.keepalive.seating import keep_seats, share_out
 from heeler.keepalive.watches import GRANT, Watch, place_of, run_of, watch_of
 from heeler.runs import effects
 from heeler.runs.records import Head
@@ -29,6 +31,8 @@ from heeler.store.workspace import Workspace
 from heeler.trees.messages import Status
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 LEASE = 300.0
 _MIN_POLL = 1.0
@@ -92,39 +96,41 @@ class Supervisor:
         return Watch(repo=repo, place=place_of(repo), settings=settings)
 
     def survey(self, workspace: Workspace, watch: Watch) -> Sweep:
-        """Looks at every pull request that is opted in or has a run, and changes nothing."""
-        sweep, reader = Sweep(watch.repo), self.github.reader(workspace, watch.repo)
-        try:
-            sweep.project = read_project(reader, watch)
-            numbers = _concerned(workspace, reader, sweep.project)
-        except HeelerError as error:
-            sweep.fail(watch.repo, error)
-            return sweep
-        with ThreadPoolExecutor(_THREADS, "look") as pool:
-            looks = [pool.submit(self.plan, workspace, sweep.project, number, reader) for number in numbers]
-            try:
-                for number, outcome in zip(numbers, looks, strict=True):
-                    try:
-                        sweep.plans.append(outcome.result())
-                    except Exception as error:
-                        sweep.fail(f"{watch.repo}#{number}", error)
-            finally:
-                pool.shutdown(cancel_futures=True)
-        return sweep
+        return self.survey_all(workspace, [watch])[0]
+
+    def survey_all(self, workspace: Workspace, watches: Sequence[Watch]) -> list[Sweep]:
+        """Looks at every pull request that is opted in or has a run, and changes nothing.
+
+        No plan is made until all are seen, since they share the agents' capacity.
+        """
+        sweeps = [(Sweep(watch.repo), self.github.reader(workspace, watch.repo)) for watch in watches]
+        found = [_looks(workspace, watch, *pair) for watch, pair in zip(watches, sweeps, strict=True)]
+        shared = iter(share_out(workspace, [one for looks in found for one in looks]))
+        for (sweep, reader), looks in zip(sweeps, found, strict=True):
+            jobs = {one.ledger.number: partial(plan_for, one, reader) for one in islice(shared, len(looks))}
+            sweep.plans = _each(sweep, jobs)
+        return [sweep for sweep, _ in sweeps]
 
     def plan(self, workspace: Workspace, project: Project, number: int, reader: Reader) -> Plan:
-        return plan_for(look(workspace, reader, project, number))
+        return plan_for(share_out(workspace, [look(workspace, reader, project, number)])[0], reader)
 
     def sweep(self, workspace: Workspace, watch: Watch, *, hurry: bool = False) -> Sweep:
+        return self.sweep_all(workspace, [watch], hurry=hurry)[0]
+
+    def sweep_all(
+        self, workspace: Workspace, watches: Sequence[Watch], *, hurry: bool = False
+    ) -> list[Sweep]:
         """Starts the runs that are missing, and pokes those with something to do.
 
         With `hurry`, also those that are backing off after a failure.
         """
-        sweep = self.survey(workspace, watch)
-        for plan in sweep.plans:
-            workspace.transact(partial(self._attend, workspace, plan, hurry))
-        workspace.transact(partial(self._swept, workspace, sweep))
-        return sweep
+        sweeps = self.survey_all(workspace, watches)
+        keep_seats(workspace, [plan.look for sweep in sweeps for plan in sweep.plans])
+        for sweep in sweeps:
+            for plan in sweep.plans:
+                workspace.transact(partial(self._attend, workspace, plan, hurry))
+            workspace.transact(partial(self._swept, workspace, sweep))
+        return sweeps
 
     def _poll(self, workspace: Workspace, watch: Watch) -> None:
         leased = watch.but(polling=True, stale=False, due_at=workspace.now() + LEASE)
@@ -164,6 +170,32 @@ class Supervisor:
         run = run_of(ledger.repo, ledger.number, ledger.runs)
         pull = {"repo": ledger.repo, "number": ledger.number}
         return [Save(ledger), self._runs.start(workspace, run, TREE, {"pull": pull})]
+
+
+def _looks(workspace: Workspace, watch: Watch, sweep: Sweep, reader: Reader) -> list[Look]:
+    try:
+        project = sweep.project = read_project(reader, watch)
+        numbers = _concerned(workspace, reader, project)
+    except HeelerError as error:
+        sweep.fail(watch.repo, error)
+        return []
+    return _each(sweep, {number: partial(look, workspace, reader, project, number) for number in numbers})
+
+
+def _each(sweep: Sweep, jobs: Mapping[int, Callable[[], T]]) -> list[T]:
+    """Runs a job for each pull request, side by side. One that fails becomes a fault of the sweep."""
+    results = []
+    with ThreadPoolExecutor(_THREADS, "look") as pool:
+        outcomes = {number: pool.submit(job) for number, job in jobs.items()}
+        try:
+            for number, outcome in outcomes.items():
+                try:
+                    results.append(outcome.result())
+                except Exception as error:
+                    sweep.fail(f"{sweep.repo}#{number}", error)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results
 
 
 def _concerned(workspace: Workspace, reader: Reader, project: Project) -> list[int]:

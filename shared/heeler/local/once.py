@@ -17,19 +17,20 @@ def look_now(
 ) -> list[str]:
     """Shows each repository's sweep. Returns what then went wrong with the writes that they led to."""
     keepalive, workspace = app.engine.keepalive, app.workspace
-    written_to: list[Watch] = []
+    watches: list[Watch] = []
     for repo in repos:
         try:
             # One that is watched already goes straight to its sweep, which records a fault for `status`.
             known = watch_of(workspace, repo)
             name = known.repo if known else keepalive.verify(workspace, repo)
-            watch = keepalive.watch(workspace, name, settings, polls=False)
+            watches.append(keepalive.watch(workspace, name, settings, polls=False))
         except HeelerError as error:
             sweep = Sweep(repo)
             sweep.fail(repo, error)
-        else:
-            sweep = keepalive.sweep(workspace, watch, hurry=True)
-            written_to += [watch] if any(plan.writes for plan in sweep.plans) else []
+            show(sweep)
+    written_to: list[Watch] = []
+    for watch, sweep in zip(watches, keepalive.sweep_all(workspace, watches, hurry=True), strict=True):
+        written_to += [watch] if any(plan.writes for plan in sweep.plans) else []
         show(sweep)
     host.drain()
     # No process will be there when sealing falls due. A conflict means that another one is sealing.

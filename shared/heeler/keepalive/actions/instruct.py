@@ -63,7 +63,7 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
         standing = Standing(
             reason=Reason.AGENT_WORKING, message=latest.under_way, advice="", since=comment.created_at
         )
-        return ledger.with_latest(latest).but(standing=standing)
+        return ledger.with_latest(latest).with_standing(standing, comment.created_at)
 
 
 def _receipt(comment: Comment) -> Json:

@@ -12,6 +12,7 @@ from heeler.keepalive.memory import marker_for
 from heeler.keepalive.project import TEMPLATE_PATH
 from heeler.keepalive.quoting import BREAK, Quoter, link
 from heeler.prompts.templates import TemplateError, render
+from heeler.services.github.reader import Reader
 
 # Together with the template's own words, these stay under GitHub's limit for a comment.
 _SCOPE_CHARS = 4_000
@@ -26,8 +27,8 @@ def next_marks(look: Look) -> markers.Marks:
     return markers.Marks(round, attempt, trace, look.snapshot.pull.head_sha, ledger.ticks)
 
 
-def instruction(look: Look) -> str:
-    """Raises TemplateError."""
+def instruction(look: Look, reader: Reader) -> str:
+    """Called only when a round is due, so it may fetch what it quotes. Raises TemplateError."""
     project, marks = look.project, next_marks(look)
     if project.template_fault:
         raise TemplateError(project.template_fault)
@@ -45,7 +46,10 @@ def instruction(look: Look) -> str:
         text = BREAK + text  # or a comment at its start would be read as one more marker
     signature = f"<sub>Posted by Heeler. Trace `{marks.trace}`.</sub>"
     return markers.opening(marks) + "\n\n".join(
-        filter(None, (mention, text, signature, f"{marker_for(look.ledger)}\n{markers.closing(marks)}"))
+        filter(
+            None,
+            (mention, text, signature, f"{marker_for(look.ledger, look.reviews)}\n{markers.closing(marks)}"),
+        )
     )
 
 
