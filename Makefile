@@ -48,3 +48,5 @@ $(READY): pyproject.toml uv.lock | $(UV)
 tests/github_spec/node_modules/.package-lock.json: tests/github_spec/package.json
 	cd tests/github_spec && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@
+
+include deploy.mk

@@ -4,7 +4,7 @@ from typing import Any
 
 from heeler.app.application import App
 from heeler_functions.hints import follow_hints
-from heeler_functions.process import process_app
+from heeler_functions.process import invoke, process_stack
 
 
 def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
@@ -12,4 +12,6 @@ def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
-    return handle(process_app(), event)
+    if stack := process_stack():
+        stack.secrets.export_credentials()
+    return invoke(handle, event, context)

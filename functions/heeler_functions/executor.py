@@ -4,7 +4,7 @@ from typing import Any
 
 from heeler.app.application import App
 from heeler_functions.hints import follow_hints
-from heeler_functions.process import process_app
+from heeler_functions.process import invoke
 
 
 def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
@@ -12,4 +12,4 @@ def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
-    return handle(process_app(), event)
+    return invoke(handle, event, context)

@@ -1,16 +1,20 @@
 """Works through a batch of queue messages. The lanes differ in their queue and their role, not in this."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from heeler.app.application import App
+from heeler.conveyor.records import Action
 from heeler.core.errors import HeelerError, explain
-from heeler.runs.work import Worker
+from heeler.core.logs import logged_with
 from heeler.store.limits import check_key
+from heeler.store.table import Key
 from heeler.store.workspace import hinted_key
+from heeler_functions.process import process_stack
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +24,7 @@ def follow_hints(app: App, event: dict[str, Any]) -> dict[str, Any]:
     engine = app.engine
     # A processor keeps its batch on itself, so threads cannot share one.
     processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
-    with processor(event["Records"], lambda record: _follow(engine.worker, record)):
+    with processor(event["Records"], lambda record: _follow(app, record)):
         processor.process()
     try:
         engine.flush()
@@ -29,16 +33,35 @@ def follow_hints(app: App, event: dict[str, Any]) -> dict[str, Any]:
     return dict(processor.response())
 
 
-def _follow(worker: Worker, message: SQSRecord) -> None:
+def _follow(app: App, message: SQSRecord) -> None:
     try:
         key = hinted_key(message.body)
         check_key(key)
     except (HeelerError, RecursionError):
+        if process_stack():  # SQS keeps what fails among its dead letters; the local queue has none
+            log.warning("The queue message %s names no record.", message.message_id)
+            raise
         log.warning("The queue message %s names no record, and is dropped.", message.message_id)
         return
-    try:
-        worker.handle(key)
-    except Exception as error:
-        unexpected = None if isinstance(error, HeelerError) else error
-        log.error("Work on %s is left for later: %s", key.partition, explain(error), exc_info=unexpected)
-        raise
+    with logged_with(**(_fields(app, key) if process_stack() else {})):
+        try:
+            app.engine.worker.handle(key)
+        except Exception as error:
+            unexpected = None if isinstance(error, HeelerError) else error
+            log.error("Work on %s is left for later: %s", key.partition, explain(error), exc_info=unexpected)
+            raise
+
+
+def _fields(app: App, key: Key) -> dict[str, str]:
+    """What a search of the logs can go by. An action is a write outside, so it always leaves a line."""
+    fields = {"workspace": key.workspace, "record": f"{key.partition}/{key.sort}"}
+    kind, _, id = key.partition.partition("#")
+    if kind == "run":
+        fields["run_id"] = id
+    if (key.partition, key.sort) == Action.at(id):
+        with suppress(HeelerError):  # the work meets the same fault, and reports it
+            if action := app.workspace.other(key.workspace).get(Action, Action.at(id)):
+                fields |= {"run_id": action.waiter.run.id if action.waiter else "", "trace": action.trace}
+                with logged_with(**fields):
+                    log.info("Looking at the action %s (%s), which is %s.", id, action.kind, action.state)
+    return fields

@@ -3,7 +3,8 @@
 from typing import Any
 
 from heeler.app.application import App
-from heeler_functions.process import process_app
+from heeler.runs.work import set_aside
+from heeler_functions.process import invoke, process_stack
 
 
 def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
@@ -12,4 +13,19 @@ def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
-    return handle(process_app(), event)
+    return invoke(handle_and_measure if process_stack() else handle, event, context)
+
+
+def handle_and_measure(app: App, event: dict[str, Any]) -> dict[str, Any]:
+    """Prints the metrics that the template's alarms watch."""
+    from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
+
+    now = app.workspace.now()
+    oldest = next(app.backends.table.due(now), None)
+    answer = handle(app, event)
+    metrics = EphemeralMetrics(namespace="Heeler")
+    metrics.add_metric("Sweeps", MetricUnit.Count, 1)
+    metrics.add_metric("OverdueSeconds", MetricUnit.Seconds, now - oldest.due_at if oldest else 0)
+    metrics.add_metric("SetAside", MetricUnit.Count, len(set_aside(app.workspace)))
+    metrics.flush_metrics()
+    return answer

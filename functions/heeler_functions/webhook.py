@@ -12,7 +12,7 @@ from heeler.app.application import App
 from heeler.core.errors import HeelerError
 from heeler.services.github.webhooks import MAX_PAYLOAD, BadPayload, parse, verify
 from heeler.store.table import LimitExceeded, StoreError
-from heeler_functions.process import process_app
+from heeler_functions.process import invoke
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
     try:
-        return handle(process_app(), event)
+        return invoke(handle, event, context, trace=False)  # X-Ray's library would slow a cold start
     except StoreError as error:
         return _unavailable(error)
 

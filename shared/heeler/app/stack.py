@@ -44,10 +44,10 @@ class Stack:
             raise UsageError(f"The variable {missing[0]} is not set. Deploy template.yaml again.")
         clock = SystemClock()
         self.url = variables["HEELER_PUBLIC_URL"]
-        self.table = DynamoTable(clients.lazy("dynamodb"), variables["HEELER_TABLE"])
-        self.blobs = S3Blobs(clients.lazy("s3"), variables["HEELER_BUCKET"])
+        table = DynamoTable(clients.lazy("dynamodb"), variables["HEELER_TABLE"])
+        blobs = S3Blobs(clients.lazy("s3"), variables["HEELER_BUCKET"])
         queues = {lane: variables[f"HEELER_{lane.name}_QUEUE"] for lane in Lane}
-        self.backends = Backends(self.table, self.blobs, SqsQueue(clients.lazy("sqs"), queues), clock)
+        self.backends = Backends(table, blobs, SqsQueue(clients.lazy("sqs"), queues), clock)
         self.secrets = StackSecrets(
             clients.lazy("secretsmanager"),
             clock,

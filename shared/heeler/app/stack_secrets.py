@@ -1,6 +1,7 @@
 """A stack's secrets, in Secrets Manager. Each is fetched when first needed, and kept for a few minutes."""
 
 import json
+import os
 import re
 import threading
 from collections.abc import Mapping
@@ -37,6 +38,7 @@ class StackSecrets:
         self._clock = clock
         self._webhook, self._audit, self._credentials = webhook, audit, credentials
         self._kept: dict[str, tuple[float, str]] = {}
+        self._exported: set[str] = set()
         self._lock = threading.Lock()
 
     def webhook_secret(self) -> str | None:
@@ -71,9 +73,15 @@ class StackSecrets:
                 keep_secret(value)
         return stored
 
+    def export_credentials(self) -> None:
+        """Puts them in the environment, where model clients look. The GitHub token stays out of it."""
+        given = {name: value for name, value in self.credentials().items() if name != GITHUB_TOKEN}
+        for name in self._exported - given.keys():
+            os.environ.pop(name, None)
+        os.environ.update(given)
+        self._exported = set(given)
+
     def store_credentials(self, credentials: Mapping[str, str]) -> None:
-        for name in credentials:
-            check_name(name)
         with as_store_error(self._credentials):
             self._client.put_secret_value(
                 SecretId=self._credentials, SecretString=json.dumps(dict(credentials))

@@ -5,7 +5,9 @@ import logging
 import re
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from types import TracebackType
 from urllib.parse import quote
 
@@ -26,6 +28,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-
 
 _secrets: tuple[str, ...] = ()
 _secrets_lock = threading.Lock()
+_fields: ContextVar[Mapping[str, str] | None] = ContextVar("log fields", default=None)
 
 
 def keep_secret(value: str) -> None:
@@ -51,9 +54,23 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def start_logging(level: int | str = logging.INFO) -> None:
+@contextmanager
+def logged_with(**fields: str) -> Iterator[None]:
+    """A structured log adds these to each line that this thread writes meanwhile."""
+    before = _fields.set({**log_fields(), **{name: value for name, value in fields.items() if value}})
+    try:
+        yield
+    finally:
+        _fields.reset(before)
+
+
+def log_fields() -> Mapping[str, str]:
+    return _fields.get() or {}
+
+
+def start_logging(level: int | str = logging.INFO, *, handler: logging.Handler | None = None) -> None:
     """`level` is for Heeler's own messages. Libraries only warn: below that, they quote whole requests."""
-    logging.basicConfig(level=logging.WARNING, handlers=[_Stderr()], force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[handler or _Stderr()], force=True)
     for name in _OUR_LOGGERS:
         logging.getLogger(name).setLevel(level.upper() if isinstance(level, str) else level)
     logging.captureWarnings(True)
@@ -71,7 +88,7 @@ def _log_uncaught(
 class _Lines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = self.formatTime(record, "%Y-%m-%d %H:%M:%S")
-        lines = [f"{time} {record.levelname:<7} {printable(masked(_message(record)))}"]
+        lines = [f"{time} {record.levelname:<7} {printable(masked(message_of(record)))}"]
         if record.exc_info:
             # Indented, so that the text of an error cannot pass for a line of the log.
             traceback = masked(self.formatException(record.exc_info))
@@ -79,7 +96,7 @@ class _Lines(logging.Formatter):
         return "\n".join(lines)
 
 
-def _message(record: logging.LogRecord) -> str:
+def message_of(record: logging.LogRecord) -> str:
     try:
         return record.getMessage()
     except Exception:  # logging's own report of this would print the arguments unmasked

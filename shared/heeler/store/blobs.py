@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from heeler.core.errors import HeelerError
@@ -22,6 +23,14 @@ class Blobs(Protocol):
     def get(self, workspace: str, digest: str) -> bytes:
         """Raises MissingBlob if there is none, and StoreError if its content does not match its hash."""
 
+    def digests(self, workspace: str) -> Iterator[str]:
+        """Of all the workspace's blobs, in no order."""
+
+
+def only_digests(names: Iterable[str]) -> Iterator[str]:
+    """Leaves out whatever else lies in a folder of blobs, such as a write that was cut short."""
+    return filter(_DIGEST.fullmatch, names)
+
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -31,9 +40,13 @@ def blob_name(workspace: str, digest: str) -> str:
     """A relative path that stays in the workspace's own folder, even where names ignore case."""
     if not _DIGEST.fullmatch(digest):
         raise MissingBlob(f"{digest[:80]!r} names no blob. A blob's name is its SHA-256, in lower-case hex.")
+    return f"{blob_folder(workspace)}/{digest}"
+
+
+def blob_folder(workspace: str) -> str:
     if _PLAIN_NAME.fullmatch(workspace):
-        return f"{workspace}/{digest}"
-    return f"={digest_of(workspace.encode(errors='surrogatepass'))}/{digest}"
+        return workspace
+    return f"={digest_of(workspace.encode(errors='surrogatepass'))}"
 
 
 def missing(place: str) -> MissingBlob:

@@ -78,6 +78,13 @@ class DynamoTable:
             with as_store_error(self._place):
                 self._send_patiently(writes)
 
+    def scan(self) -> Iterator[Item]:
+        with as_store_error(self._place):
+            for page in self._client.get_paginator("scan").paginate(
+                TableName=self._name, ConsistentRead=True
+            ):
+                yield from map(schema.decode_item, page["Items"])
+
     def due(self, now: float) -> Iterator[Due]:
         shards = [self._due_in(shard, min(now, LARGEST_NUMBER)) for shard in range(schema.DUE_SHARDS)]
         return iter(heapq.merge(*shards, key=lambda due: due.due_at))

@@ -2,9 +2,10 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from heeler.store.blobs import blob_name, digest_of, missing, verified
+from heeler.store.blobs import blob_folder, blob_name, digest_of, missing, only_digests, verified
 from heeler.store.table import StoreError
 
 
@@ -40,6 +41,15 @@ class FileBlobs:
                 f"{path}: cannot read the blob: {error.strerror}. Check the disk and its permissions."
             ) from error
         return verified(data, digest, str(path))
+
+    def digests(self, workspace: str) -> Iterator[str]:
+        folder = self._root / blob_folder(workspace)
+        try:
+            return only_digests([path.name for path in folder.iterdir()])
+        except FileNotFoundError:
+            return iter(())
+        except OSError as error:
+            raise StoreError(f"{folder}: cannot list the blobs: {error.strerror}.") from error
 
 
 def _write_whole(path: Path, data: bytes) -> None:

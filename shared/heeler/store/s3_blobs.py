@@ -1,11 +1,12 @@
 """The blob store on AWS."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from botocore.exceptions import ClientError
 
 from heeler.store.aws_errors import as_store_error, error_code
-from heeler.store.blobs import blob_name, digest_of, missing, verified
+from heeler.store.blobs import blob_folder, blob_name, digest_of, missing, only_digests, verified
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -36,3 +37,11 @@ class S3Blobs:
                     raise missing(place) from None
                 raise
         return verified(data, digest, place)
+
+    def digests(self, workspace: str) -> Iterator[str]:
+        folder = f"{blob_folder(workspace)}/"
+        with as_store_error(f"s3://{self._bucket}/{folder}"):
+            for page in self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=folder
+            ):
+                yield from only_digests(blob["Key"].removeprefix(folder) for blob in page.get("Contents", []))

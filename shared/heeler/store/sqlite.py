@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -93,6 +93,11 @@ class Database:
         """The rows of one statement. It takes no write lock and waits for no writer."""
         with self._connection() as connection:
             return connection.execute(sql, parameters).fetchall()
+
+    def stream(self, sql: str) -> Iterator[Any]:
+        """Like `read`, a row at a time. All come from one moment, whatever is written meanwhile."""
+        with self._connection() as connection, closing(connection.execute(sql)) as rows:
+            yield from rows
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:

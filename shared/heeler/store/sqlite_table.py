@@ -60,6 +60,9 @@ class SqliteTable:
             for write in writes:
                 _apply(connection, write)
 
+    def scan(self) -> Iterator[Item]:
+        return map(_item, self._database.stream(f"SELECT {_COLUMNS} FROM items"))
+
     def due(self, now: float) -> Iterator[Due]:
         # Page by page, so that no read stays open while the caller works.
         last = (-math.inf, "", "", "")

@@ -114,6 +114,9 @@ class Table(Protocol):
         After a StoreError the commit may or may not have been made: read to find out.
         """
 
+    def scan(self) -> Iterator[Item]:
+        """Every item of every workspace, in no order. What is written meanwhile may or may not be seen."""
+
     def due(self, now: float) -> Iterator[Due]:
         """The items of every workspace that are due at `now`, oldest first. A hint: the index may lag.
 

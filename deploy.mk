@@ -1,0 +1,65 @@
+# Builds and deploys template.yaml. See docs/deploying.md.
+STACK ?= heeler
+PARAMETERS ?=
+MODULES ?=
+BUILD_DIR ?= .aws-sam/build
+LAMBDA_PYTHON ?= 3.13
+LAMBDA_PLATFORM ?= x86_64-manylinux_2_34
+export MODULES LAMBDA_PYTHON LAMBDA_PLATFORM
+export SAM_CLI_TELEMETRY := 0
+
+# Each has an environment of its own, since each pins libraries that Heeler uses too.
+SAM := .tools/sam/bin/sam
+MINISTACK := .tools/ministack/bin/ministack
+LIBRARIES := .tools/libraries/$(LAMBDA_PYTHON)-$(LAMBDA_PLATFORM)
+FUNCTIONS := $(addsuffix Function,Webhook Api Workflow Sweep Tick Effects Executor)
+
+# Lambda cannot write bytecode, and a zip loses the times by which Python would check it.
+COMPILE := $(UV) run --quiet --no-project --python $(LAMBDA_PYTHON) python -W ignore -m compileall -qq \
+	--invalidation-mode unchecked-hash
+
+.PHONY: deploy build lint-template test-stack build-Libraries $(addprefix build-,$(FUNCTIONS))
+
+deploy: $(READY) build ## Deploy to AWS; takes STACK=name, PARAMETERS="Key=value ..." and MODULES=folder
+	$(SAM) deploy --stack-name $(STACK) --template-file $(BUILD_DIR)/template.yaml \
+		--config-file $(CURDIR)/samconfig.toml $(if $(PARAMETERS),--parameter-overrides $(PARAMETERS))
+	@$(BIN)/heeler stack show --stack $(STACK)
+
+build: lint-template ## Build the Lambda bundles; needs no AWS account
+	$(SAM) build --build-dir $(BUILD_DIR)
+
+lint-template: $(SAM)
+	$(SAM) validate --lint --region us-east-1
+
+test-stack: $(READY) $(SAM) $(MINISTACK) ## Deploy the template to an AWS emulator on loopback, and test it there
+	$(BIN)/pytest -q -m stack tests/stack
+
+$(SAM): | $(UV)
+	$(UV) venv --quiet --allow-existing --python .tools/bin/python .tools/sam
+	$(UV) pip install --quiet --python .tools/sam/bin/python 'aws-sam-cli~=1.170'
+
+$(MINISTACK): | $(UV)
+	$(UV) venv --quiet --allow-existing --python .tools/bin/python .tools/ministack
+	$(UV) pip install --quiet --python .tools/ministack/bin/python 'ministack~=1.5.33' aws-sam-translator
+
+# Only wheels, since nothing compiled here would run on Lambda. http-ece has none, and is pure Python.
+$(LIBRARIES).ready: uv.lock deploy.mk | $(UV)
+	rm -rf $(LIBRARIES) && mkdir -p $(LIBRARIES)
+	$(UV) export --quiet --frozen --no-default-groups --no-emit-project --python .tools/bin/python \
+		--output-file $(LIBRARIES).txt
+	$(UV) pip install --quiet --python .tools/bin/python --target $(LIBRARIES) --no-deps -r $(LIBRARIES).txt \
+		--python-version $(LAMBDA_PYTHON) --python-platform $(LAMBDA_PLATFORM) \
+		--only-binary :all: --no-binary http-ece
+	rm -rf $(LIBRARIES)/bin
+	$(COMPILE) -j 0 -s $(LIBRARIES) -p /opt/python $(LIBRARIES)
+	@touch $@
+
+# `sam build` calls the rest, with ARTIFACTS_DIR.
+build-Libraries: $(LIBRARIES).ready
+	cp -R $(LIBRARIES) "$(ARTIFACTS_DIR)/python"
+
+$(addprefix build-,$(FUNCTIONS)): | $(UV)
+	$(if $(MODULES),cp -R "$(MODULES)/." "$(ARTIFACTS_DIR)")
+	cp -R shared/heeler functions/heeler_functions "$(ARTIFACTS_DIR)"
+	find "$(ARTIFACTS_DIR)" -mindepth 1 \( -name __pycache__ -o -name '.*' \) -prune -exec rm -rf {} +
+	$(COMPILE) -s "$(ARTIFACTS_DIR)" -p /var/task "$(ARTIFACTS_DIR)"

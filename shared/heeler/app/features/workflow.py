@@ -1,0 +1,30 @@
+"""Wires up the tasks that Step Functions can ask for."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from heeler.app.feature import Feature
+from heeler.runs.work import Duty
+from heeler.workflow.follower import Follower
+from heeler.workflow.pull_task import pull_task
+from heeler.workflow.tasks import TaskKind
+from heeler.workflow.tree_task import tree_task
+
+if TYPE_CHECKING:
+    from heeler.app.engine import Engine
+
+
+class Workflow(Feature):
+    def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
+        kinds: list[TaskKind[Any]] = [tree_task(engine.runs), pull_task(lambda: engine.keepalive)]
+        return Follower(kinds, cache(_step_functions)).duties
+
+
+def _step_functions() -> Any:
+    from heeler.store.aws_clients import AwsClients
+
+    return AwsClients().client("stepfunctions")
+
+
+FEATURE = Workflow

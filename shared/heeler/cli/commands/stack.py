@@ -1,0 +1,46 @@
+"""The commands that set up a deployed stack."""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+stack_app = typer.Typer(no_args_is_help=True)
+app.add_typer(stack_app, name="stack", help="Set up a stack on AWS.")
+
+Named = Annotated[str, typer.Option("--stack", metavar="NAME", help="The stack's name.")]
+Credential = Annotated[
+    str, typer.Argument(metavar="VARIABLE", help="Such as GITHUB_TOKEN or OPENAI_API_KEY.")
+]
+
+
+@stack_app.command()
+def show(stack: Named) -> None:
+    """Show the stack's addresses, and what is left to do."""
+    from heeler.cli.stack import run_show
+
+    run_show(stack)
+
+
+@stack_app.command("set")
+def set_(variable: Credential, stack: Named) -> None:
+    """Store a credential. Its value is asked for, or read from standard input."""
+    from heeler.cli.stack import run_set
+
+    run_set(variable, stack)
+
+
+@stack_app.command()
+def unset(variable: Credential, stack: Named) -> None:
+    """Remove a credential."""
+    from heeler.cli.stack import run_unset
+
+    run_unset(variable, stack)
+
+
+@stack_app.command("webhook-secret")
+def webhook_secret(stack: Named) -> None:
+    """Print the secret to give GitHub's webhook."""
+    from heeler.cli.stack import run_webhook_secret
+
+    run_webhook_secret(stack)

@@ -1,0 +1,72 @@
+"""`heeler stack`: a deployed stack's addresses and credentials."""
+
+import sys
+
+import typer
+
+from heeler.app.stack import open_stack
+from heeler.app.stack_secrets import GITHUB_TOKEN, KEPT_FOR, check_name
+from heeler.cli.files import read_named
+from heeler.cli.output import say
+from heeler.core.errors import HeelerError, UsageError, did_you_mean
+from heeler.keepalive.watches import watches_of
+from heeler.services.github.credentials import checked_token
+from heeler.store.workspace import Workspace
+
+_MAX_VALUE_BYTES = 16 * 1024
+
+
+def run_show(name: str) -> None:
+    with open_stack(name) as stack:
+        stored = sorted(stack.secrets.credentials())
+        watched = [watch.repo for watch in watches_of(Workspace(stack.backends))]
+    say(
+        f"Address:     {stack.url}",
+        f"Webhook:     {stack.url}/webhook",
+        f"Credentials: {', '.join(stored) or 'none'}",
+        f"Watching:    {', '.join(watched) or 'nothing'}",
+    )
+    steps = []
+    if GITHUB_TOKEN not in stored:
+        steps.append(f"Store a GitHub token:  heeler stack set {GITHUB_TOKEN} --stack {name}")
+    if not watched:
+        steps.append(f"Watch a repository:    heeler watch OWNER/REPO --stack {name}")
+        steps.append(f"Add the webhook on GitHub. Its secret:  heeler stack webhook-secret --stack {name}")
+    if steps:
+        say("", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
+
+
+def run_set(variable: str, name: str) -> None:
+    check_name(variable)
+    with open_stack(name) as stack:
+        value = _read_value(variable)
+        stack.secrets.store_credentials(stack.secrets.credentials() | {variable: value})
+    say(f"Stored {variable}. Functions that are running take it up within {KEPT_FOR / 60:.0f} minutes.")
+
+
+def run_unset(variable: str, name: str) -> None:
+    with open_stack(name) as stack:
+        stored = stack.secrets.credentials()
+        if stored.pop(variable, None) is None:
+            raise UsageError(f"The stack has no credential of that name.{did_you_mean(variable, stored)}")
+        stack.secrets.store_credentials(stored)
+    say(f"Removed {variable}.")
+
+
+def run_webhook_secret(name: str) -> None:
+    with open_stack(name) as stack:
+        secret = stack.secrets.webhook_secret()
+    if secret is None:
+        raise HeelerError("The stack's WebhookSecret has no value. Give it one in Secrets Manager.")
+    typer.echo(secret)  # `say` would mask it
+
+
+def _read_value(variable: str) -> str:
+    if sys.stdin.isatty():
+        value: str = typer.prompt(variable, hide_input=True, err=True)
+    else:
+        value = read_named("-", _MAX_VALUE_BYTES).decode(errors="replace")
+    value = value.strip()
+    if not value or "\0" in value or "\ufffd" in value:
+        raise UsageError(f"The value for {variable} is empty, or is not text. Nothing was stored.")
+    return checked_token(value, "The GitHub token") if variable == GITHUB_TOKEN else value

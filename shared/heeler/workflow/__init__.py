@@ -1,0 +1,1 @@
+"""Tasks that AWS Step Functions hands to Heeler with `waitForTaskToken`."""

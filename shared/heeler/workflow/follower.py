@@ -1,0 +1,67 @@
+"""Follows each task until it has an outcome, or nothing waits for one."""
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from heeler.core.errors import did_you_mean
+from heeler.core.validation import Invalid, validate
+from heeler.runs.work import Duty
+from heeler.store.records import Save
+from heeler.store.workspace import Workspace
+from heeler.workflow.tasks import Failure, Outcome, Task, TaskKind, bad_task
+
+if TYPE_CHECKING:
+    from mypy_boto3_stepfunctions import SFNClient
+
+log = logging.getLogger(__name__)
+
+LONGEST_PAUSE = 60.0
+_SHORTEST_PAUSE = 1.0
+_KEPT_FOR = 7 * 86_400
+
+
+class Follower:
+    def __init__(self, kinds: Iterable[TaskKind[Any]], client: Callable[[], "SFNClient"]) -> None:
+        self._kinds = {kind.name: kind for kind in kinds}
+        self._client = client
+
+    @property
+    def duties(self) -> list[Duty[Any]]:
+        return [Duty(Task, self._follow)]
+
+    def _follow(self, workspace: Workspace, task: Task) -> None:
+        from heeler.workflow.callbacks import Callbacks, TokenGone, fitted  # loads boto
+
+        callbacks = Callbacks(self._client())
+        try:
+            # First, so that no work begins for a caller who has left, and work that keeps failing ends too.
+            callbacks.still_working(task.token)
+            outcome = self._advance(workspace, task)
+            if outcome is None:
+                return _look_again(workspace, task)
+            outcome = fitted(outcome)
+            callbacks.answer(task.token, outcome)
+            ended = outcome.error if isinstance(outcome, Failure) else "succeeded"
+        except TokenGone:
+            ended = "abandoned"
+        over = task.but(token="", ended=ended, due_at=None, expires_at=workspace.now() + _KEPT_FOR)
+        workspace.commit([Save(over)])
+        log.info("The workflow task %s ended: %s.", task.id, ended)
+
+    def _advance(self, workspace: Workspace, task: Task) -> Outcome | None:
+        kind = self._kinds.get(task.kind)
+        if kind is None:
+            return bad_task(f'There is no task "{task.kind}".{did_you_mean(task.kind, self._kinds)}')
+        try:
+            args = validate(kind.arguments, task.args, f'The task "{kind.name}"')
+        except Invalid as error:
+            return bad_task(error)
+        return kind.advance(workspace, task, args)
+
+
+def _look_again(workspace: Workspace, task: Task) -> None:
+    """A short task is answered soon, and a long one costs little."""
+    now = workspace.now()
+    pause = min(max((now - task.started_at) / 4, _SHORTEST_PAUSE), LONGEST_PAUSE)
+    workspace.commit([Save(task.but(due_at=now + pause))])
