@@ -22,7 +22,7 @@ _CONNECT_TIMEOUT = 5
 _MAX_IDLE = 30
 # PyGithub sleeps on a 202, and follows a 301 past the meter and with no limit. It leaves these twins alone.
 _TWINS = {202: 204, 301: 308}
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Stale(Unavailable):
@@ -106,7 +106,7 @@ class _Connection(HTTPSRequestsConnectionClass):
         self.adapter = DeadlineAdapter(pool_connections=1, pool_maxsize=1)
         self.session.mount(f"{api.scheme}://", self.adapter)
         # A proxy cannot reach our loopback, and would be handed the token in the clear.
-        self.session.trust_env = not (api.scheme == "http" and host in _LOOPBACK)
+        self.session.trust_env = not (api.scheme == "http" and host in LOOPBACK)
 
     def getresponse(self) -> RequestsResponse:
         reply = super().getresponse()

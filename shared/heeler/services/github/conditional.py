@@ -26,6 +26,7 @@ MAX_PAGES = 100
 class _Page(Model, Generic[T]):
     items: list[T]
     next: str | None
+    withheld: bool = False
 
 
 class Fetcher:
@@ -85,6 +86,27 @@ class Fetcher:
         **query: str,
     ) -> list[T]:
         """Every item of a list, once. `within` names the list's field, where the reply is an object."""
+        return self.find_all(path, kind, shape, identity, None, within=within, **query) or []
+
+    def find(self, target: str, kind: type[T], shape: Callable[[Json], T], stamp: str) -> T | None:
+        """None if GitHub withholds it, which is asked again only on a new `stamp`."""
+        return self.get(
+            target, kind | None, lambda reply: None if reply.withheld else reply.parse(shape), stamp=stamp
+        )
+
+    def find_all(
+        self,
+        path: str,
+        kind: type[T],
+        shape: Callable[[Json], T | None],
+        identity: Callable[[T], Hashable],
+        stamp: str | None,
+        /,
+        *,
+        within: str | None = None,
+        **query: str,
+    ) -> list[T] | None:
+        """`get_all`, but None if GitHub withholds it, as with `find`. With no `stamp`, that is an error."""
         page_kind: type[_Page[T]] = _Page[kind]  # type: ignore[valid-type]
         first = f"{path}?{urlencode({**query, 'per_page': PER_PAGE})}"
 
@@ -98,6 +120,8 @@ class Fetcher:
             return f"{first}&page={number + 1}" if link or full else None
 
         def read(target: str, number: int, reply: Reply) -> _Page[T]:
+            if stamp is not None and reply.withheld:
+                return page_kind(items=[], next=None, withheld=True)
             raw = reply.parse(lambda data: array(data[within] if within else data))
             items = reply.parse(lambda _: [item for item in map(shape, raw) if item is not None])
             return page_kind(items=items, next=following(target, number, reply, len(raw) >= PER_PAGE))
@@ -109,8 +133,14 @@ class Fetcher:
         target = first
         for number in range(1, MAX_PAGES + 1):
             page = self.get(
-                target, page_kind, partial(read, target, number), unchanged=partial(relink, target, number)
+                target,
+                page_kind,
+                partial(read, target, number),
+                stamp=stamp,
+                unchanged=partial(relink, target, number),
             )
+            if page.withheld:
+                return None
             found.update((identity(item), item) for item in page.items)
             if page.next is None:
                 return list(found.values())

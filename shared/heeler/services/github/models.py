@@ -1,6 +1,7 @@
 """What Heeler reads from GitHub, cut down to the fields that it uses."""
 
 from datetime import datetime
+from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
@@ -17,6 +18,27 @@ class User(Model):
 class Repository(Model):
     full_name: str
     default_branch: str
+    permissions: tuple[str, ...] | None = None
+    """The account's role, of "admin", "maintain", "push", "triage" and "pull". Its token may allow less."""
+    private: bool = False
+    archived: bool = False
+    merge_methods: tuple[str, ...] | None = None
+    """Of "merge", "squash" and "rebase". GitHub tells only those who may push."""
+
+
+class RequiredChecks(Model):
+    names: tuple[str, ...] = ()
+    """Of check runs, or contexts of commit statuses."""
+    up_to_date: bool = False
+    """Known to be required. A classic protection hides it from all but admins, so also see `Pull.behind`."""
+    merge_queue: bool = False
+    """Known to be required, by a ruleset."""
+
+
+class Branch(Model):
+    sha: str
+    required: RequiredChecks = RequiredChecks()
+    """By its classic protection alone."""
 
 
 class ListedPull(Model):
@@ -26,6 +48,10 @@ class ListedPull(Model):
     labels: tuple[str, ...]
     head_sha: str
     updated_at: datetime
+    digest: str = ""
+    """Of title, body, labels, head, base, draft and `updated_at`. Not of CI, reactions or conflicts."""
+    draft: bool = False
+    created_at: datetime | None = None
 
 
 class Pull(ListedPull):
@@ -44,6 +70,26 @@ class Pull(ListedPull):
     mergeable: bool | None
     """None while GitHub works it out."""
     mergeable_state: str
+    base_sha: str = ""
+    """The base as of the last push to the pull request, which may not be its tip."""
+    maintainer_can_modify: bool = False
+    """Says something only of a fork."""
+
+    @property
+    def behind(self) -> bool:
+        """The base requires it to be up to date, and it is not."""
+        return self.mergeable_state == "behind"
+
+
+class Issue(Model):
+    number: int
+    title: str
+    body: str
+    url: str
+    author: User | None
+    author_association: str
+    is_open: bool
+    is_pull: bool
 
 
 class Comment(Model):
@@ -54,6 +100,41 @@ class Comment(Model):
     """Its web page."""
     created_at: datetime
     updated_at: datetime
+    reactions: dict[str, int] = {}
+    """The count of each kind that it has, such as "eyes"."""
+
+
+class Reaction(Model):
+    id: int
+    content: str
+    user: User | None
+    created_at: datetime
+
+
+class Review(Model):
+    id: int
+    author: User | None
+    author_association: str
+    state: str
+    """APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED."""
+    body: str
+    url: str
+    commit_sha: str | None
+    submitted_at: datetime
+
+
+class ReviewComment(Model):
+    id: int
+    review_id: int | None
+    author: User | None
+    body: str
+    url: str
+    path: str
+    line: int | None
+    """Where it is now, or was if it is outdated. None for a comment on a whole file."""
+    outdated: bool
+    in_reply_to: int | None
+    created_at: datetime
 
 
 class IssueEvent(Model):
@@ -62,6 +143,8 @@ class IssueEvent(Model):
     actor: User | None
     label: str | None
     created_at: datetime
+    app: str | None = None
+    """The slug of the App that it came through. The actor of Copilot's events is the person who asked."""
 
 
 class Commit(Model):
@@ -69,6 +152,31 @@ class Commit(Model):
     author: User | None
     parents: tuple[str, ...]
     committed_at: datetime | None
+
+
+class ChangedFile(Model):
+    path: str
+    status: str
+    """added, removed, modified, renamed, copied, changed or unchanged."""
+    previous_path: str | None = None
+    additions: int = 0
+    deletions: int = 0
+    patch: str | None = None
+    """Its first lines, if it is long. GitHub gives none for a binary or a huge file."""
+
+
+class Comparison(Model):
+    ahead_by: int
+    behind_by: int
+    files: tuple[ChangedFile, ...]
+    """Changed since the merge base. GitHub lists no more than 300."""
+
+
+class BranchUpdate(StrEnum):
+    STARTED = "started"
+    STALE_HEAD = "stale-head"
+    CONFLICT = "conflict"
+    UP_TO_DATE = "up-to-date"
 
 
 class CheckRun(Model):
@@ -80,6 +188,54 @@ class CheckRun(Model):
     url: str | None
     app_id: int | None
     suite_id: int | None
+    app_slug: str | None = None
+    """With "github-actions", the id is also that of a job, which has a log."""
+    completed_at: datetime | None = None
+    title: str = ""
+    summary: str = ""
+    text: str = ""
+    """Of its output. A long summary or text keeps its first lines."""
+    annotations_count: int = 0
+
+
+class Annotation(Model):
+    path: str
+    line: int | None
+    level: str
+    """notice, warning or failure."""
+    title: str
+    message: str
+
+
+class Job(Model):
+    id: int
+    name: str
+    status: str
+    conclusion: str | None
+
+
+class JobLog(Model):
+    """Raw text, with its times, colour codes and any secrets."""
+
+    head: str
+    """All of it, if it is short."""
+    tail: str = ""
+    skipped: int = 0
+    """Bytes that were left out."""
+    complete: bool = True
+    """False if the download broke off, so that this is not how the log ends."""
+
+    @property
+    def text(self) -> str:
+        return self.head + self.tail
+
+
+class Workflow(Model):
+    id: int
+    name: str
+    path: str
+    """For `Reader.file`. GitHub's own workflows have a path, but no file."""
+    active: bool
 
 
 class CommitStatus(Model):
@@ -88,6 +244,7 @@ class CommitStatus(Model):
     state: str
     url: str | None
     created_at: datetime
+    description: str = ""
 
 
 class WorkflowRun(Model):
@@ -101,3 +258,9 @@ class WorkflowRun(Model):
     started_at: datetime
     url: str
     suite_id: int | None
+    path: str = ""
+    display_title: str = ""
+    head_branch: str | None = None
+    head_sha: str = ""
+    pulls: tuple[int, ...] = ()
+    """The open pull requests with its head. None from a fork is among them."""

@@ -8,43 +8,56 @@ from typing import TypeVar
 from urllib.parse import urlencode
 
 from heeler.core.values import Json
-from heeler.services.github import shapes
+from heeler.services.github import answers, logs, shapes
+from heeler.services.github.channel import PER_PAGE
 from heeler.services.github.conditional import Fetcher
 from heeler.services.github.errors import Forbidden, Unavailable, UnreadableFile
 from heeler.services.github.models import (
+    Annotation,
+    Branch,
+    ChangedFile,
     CheckRun,
     Comment,
     Commit,
     CommitStatus,
+    Comparison,
+    Issue,
     IssueEvent,
+    Job,
+    JobLog,
     ListedPull,
-    Model,
     Pull,
+    Reaction,
     Repository,
+    RequiredChecks,
+    Review,
+    ReviewComment,
     User,
+    Workflow,
     WorkflowRun,
 )
 from heeler.services.github.names import repo_path
 from heeler.services.github.ports import Cache, Meter
-from heeler.services.github.replies import Reply
 from heeler.services.github.transport import Transport
 
 T = TypeVar("T")
 
 _ID = attrgetter("id")
-
-
-class _Refusal(Model):
-    """An answer that is kept like any other, and raised each time."""
-
-    reason: str
+# In the order that a run goes through them, so that one that moves on meanwhile is still seen.
+_UNDER_WAY = ("pending", "queued", "in_progress")
 
 
 class Reader:
-    """Thread-safe and cheap: make one for each piece of work. A `repo` is "owner/name"."""
+    """Thread-safe and cheap: make one for each piece of work. A `repo` is "owner/name".
+
+    A method that takes a `stamp` gives None where the token lacks a permission, or GitHub has no such
+    thing. GitHub charges for saying so, and so is asked again only on a new stamp, such as the day.
+    """
 
     def __init__(self, transport: Transport, cache: Cache, meter: Meter) -> None:
         self._fetcher = Fetcher(transport, cache, meter)
+        self._transport = transport
+        self._meter = meter
 
     @property
     def now(self) -> datetime:
@@ -55,16 +68,42 @@ class Reader:
 
     def viewer(self) -> User:
         """The token's owner. Raises Forbidden for an Actions or App token, which has none."""
-        viewer = self._fetcher.get("/user", User | _Refusal, _read_viewer, stamp="for this token")
-        if isinstance(viewer, _Refusal):
+        viewer = self._fetcher.get("/user", User | answers.Refusal, answers.viewer, stamp="for this token")
+        if isinstance(viewer, answers.Refusal):
             raise Forbidden(viewer.reason, 403)
         return viewer
+
+    def token_scopes(self) -> tuple[str, ...] | None:
+        """None for a fine-grained, Actions or App token, which has none. Charged each time."""
+        reply = self._transport.request("GET", "/user", self._meter)
+        if reply.forbidden:
+            return None
+        reply.parse(shapes.user)
+        scopes = reply.headers.get("x-oauth-scopes")
+        return None if scopes is None else tuple(reply.quote(scopes).replace(",", " ").split())
 
     def repository(self, repo: str) -> Repository:
         return self._one(repo_path(repo), Repository, shapes.repository)
 
     def branch_head(self, repo: str, branch: str) -> str:
-        return self._one(repo_path(repo, "branches", branch), str, shapes.branch_head)
+        return self._branch(repo, branch).sha
+
+    def required_checks(self, repo: str, branch: str, stamp: str) -> RequiredChecks:
+        """By classic protection and rulesets together. Rulesets that GitHub withholds count as none."""
+        path = repo_path(repo, "rules", "branches", branch)
+        rules = self._fetcher.find_all(path, RequiredChecks, shapes.rule, _itself, stamp) or []
+        rules.append(self._branch(repo, branch).required)
+        return RequiredChecks(
+            names=tuple(sorted({name for rule in rules for name in rule.names})),
+            up_to_date=any(rule.up_to_date for rule in rules),
+            merge_queue=any(rule.merge_queue for rule in rules),
+        )
+
+    def compare(self, repo: str, base: str, head: str, stamp: str) -> Comparison | None:
+        """Each is a branch or a SHA. The head of a pull request from a fork is found by its SHA."""
+        # The page size bounds the commits, which are not read; the files all come with the first page.
+        target = repo_path(repo, "compare", f"{base}...{head}") + "?per_page=1"
+        return self._fetcher.get(target, Comparison | None, answers.comparison, stamp=stamp)
 
     def labels(self, repo: str) -> list[str]:
         return self._fetcher.get_all(repo_path(repo, "labels"), str, shapes.label, str)
@@ -74,9 +113,9 @@ class Reader:
         key = repo_path(repo, "contents", *path.split("/"))
         target = f"{key}?{urlencode({'ref': ref})}"
         content = self._fetcher.get(
-            target, str | _Refusal | None, _read_file, key=key, stamp=ref, keep_success=True
+            target, str | answers.Refusal | None, answers.file, key=key, stamp=ref, keep_success=True
         )
-        if isinstance(content, _Refusal):
+        if isinstance(content, answers.Refusal):
             raise UnreadableFile(f"{path} in {repo} {content.reason}")
         return None if content is None else base64.b64decode(content)
 
@@ -95,11 +134,34 @@ class Reader:
     def pull(self, repo: str, number: int) -> Pull:
         return self._one(repo_path(repo, "pulls", number), Pull, shapes.pull)
 
+    def issue(self, repo: str, number: int, stamp: str) -> Issue | None:
+        return self._fetcher.find(repo_path(repo, "issues", number), Issue, shapes.issue, stamp)
+
+    def files(self, repo: str, number: int, stamp: str) -> list[ChangedFile] | None:
+        """GitHub lists no more than 3,000."""
+        path = repo_path(repo, "pulls", number, "files")
+        return self._fetcher.find_all(path, ChangedFile, shapes.changed_file, attrgetter("path"), stamp)
+
+    def reviews(self, repo: str, number: int, stamp: str) -> list[Review] | None:
+        """Oldest first."""
+        path = repo_path(repo, "pulls", number, "reviews")
+        return self._fetcher.find_all(path, Review, shapes.review, _ID, stamp)
+
+    def review_comments(self, repo: str, number: int, stamp: str) -> list[ReviewComment] | None:
+        path = repo_path(repo, "pulls", number, "comments")
+        return self._fetcher.find_all(path, ReviewComment, shapes.review_comment, _ID, stamp)
+
+    def reactions(self, repo: str, comment_id: int, stamp: str) -> list[Reaction] | None:
+        """Worth asking only when `Comment.reactions` counts some."""
+        path = repo_path(repo, "issues", "comments", comment_id, "reactions")
+        return self._fetcher.find_all(path, Reaction, shapes.reaction, _ID, stamp)
+
     def comments(self, repo: str, number: int) -> list[Comment]:
         path = repo_path(repo, "issues", number, "comments")
         return self._fetcher.get_all(path, Comment, shapes.comment, _ID)
 
     def events(self, repo: str, number: int) -> list[IssueEvent]:
+        """Those of Copilot's sessions and of the merge queue are among them."""
         path = repo_path(repo, "issues", number, "events")
         return self._fetcher.get_all(path, IssueEvent, shapes.issue_event, _ID)
 
@@ -123,49 +185,55 @@ class Reader:
             path, WorkflowRun, shapes.workflow_run, _ID, within="workflow_runs", head_sha=sha
         )
 
+    def active_runs(self, repo: str, stamp: str) -> list[WorkflowRun] | None:
+        """The repository's workflow runs that are in progress, or in line to start."""
+        path, found = repo_path(repo, "actions", "runs"), {}
+        for status in _UNDER_WAY:
+            runs = self._fetcher.find_all(
+                path, WorkflowRun, shapes.workflow_run, _ID, stamp, within="workflow_runs", status=status
+            )
+            if runs is None:
+                return None
+            found.update({run.id: run for run in runs})
+        return list(found.values())
+
+    def workflows(self, repo: str, stamp: str) -> list[Workflow] | None:
+        path = repo_path(repo, "actions", "workflows")
+        return self._fetcher.find_all(path, Workflow, shapes.workflow, _ID, stamp, within="workflows")
+
+    def annotations(self, repo: str, check_id: int, stamp: str) -> list[Annotation] | None:
+        """The first hundred. A linter can leave many thousands."""
+        target = repo_path(repo, "check-runs", check_id, "annotations") + f"?per_page={PER_PAGE}"
+        return self._fetcher.get(target, list[Annotation] | None, answers.annotations, stamp=stamp)
+
+    def jobs(self, repo: str, run_id: int, stamp: str) -> list[Job] | None:
+        """Those of the run's latest attempt."""
+        path = repo_path(repo, "actions", "runs", run_id, "jobs")
+        return self._fetcher.find_all(path, Job, shapes.job, _ID, stamp, within="jobs")
+
+    def job_log(self, repo: str, job_id: int) -> JobLog | None:
+        """None if it has expired, is withheld or cannot be fetched. Charged each time, and never stored."""
+        path = repo_path(repo, "actions", "jobs", job_id, "logs")
+        try:
+            reply = self._transport.request("GET", path, self._meter, link=True)
+        except Unavailable:
+            return None
+        if reply.status == 401 or reply.usage.blocked_for is not None:
+            raise reply.error()
+        link = reply.headers.get("location") if reply.status == 302 else None
+        return logs.download(link, self._transport.api) if link else None
+
     def can_write(self, repo: str, login: str, stamp: str) -> bool | None:
         """None where GitHub will not say. That, and "no such user", are asked again only on a new `stamp`."""
         path = repo_path(repo, "collaborators", login, "permission")
-        return self._fetcher.get(path, bool | None, _read_permission, stamp=stamp)
+        return self._fetcher.get(path, bool | None, answers.permission, stamp=stamp)
+
+    def _branch(self, repo: str, branch: str) -> Branch:
+        return self._one(repo_path(repo, "branches", branch), Branch, shapes.branch)
 
     def _one(self, path: str, kind: type[T], shape: Callable[[Json], T]) -> T:
         return self._fetcher.get(path, kind, lambda reply: reply.parse(shape))
 
 
-def _forbidden(reply: Reply) -> bool:
-    """By GitHub itself, and for good: not by a rate limit, nor by a proxy's error page."""
-    return reply.status == 403 and bool(reply.message) and reply.usage.blocked_for is None
-
-
-def _read_viewer(reply: Reply) -> User | _Refusal:
-    return _Refusal(reason=str(reply.error())) if _forbidden(reply) else reply.parse(shapes.user)
-
-
-def _read_permission(reply: Reply) -> bool | None:
-    if _forbidden(reply):
-        return None
-    return reply.status != 404 and reply.parse(shapes.may_write)
-
-
-_TOO_BIG = _Refusal(reason="is over 1 MB, the most that GitHub's API hands over. Make it smaller.")
-
-
-def _read_file(reply: Reply) -> str | _Refusal | None:
-    # A commit that GitHub cannot find yet says nothing about the file.
-    if reply.status == 404 and not reply.message.startswith("No commit found"):
-        return None
-    if _forbidden(reply) and '"too_large"' in reply.text:
-        return _TOO_BIG
-    return reply.parse(_content)
-
-
-def _content(raw: Json) -> str | _Refusal:
-    """In base64."""
-    kind = "directory" if isinstance(raw, list) else raw["type"]
-    if kind in ("directory", "symlink", "submodule"):
-        return _Refusal(reason=f"is a {kind}. Put a plain file there.")
-    if raw["encoding"] == "none":
-        return _TOO_BIG
-    content = "".join(raw["content"].split())
-    base64.b64decode(content, validate=True)
-    return content
+def _itself(rule: RequiredChecks) -> RequiredChecks:
+    return rule

@@ -86,6 +86,16 @@ class Reply:
             blocked_for=self._blocked_for(remaining, resets_in),
         )
 
+    @property
+    def forbidden(self) -> bool:
+        """By GitHub itself, and for good: not by a rate limit, nor by a proxy's error page."""
+        return self.status == 403 and bool(self.message) and self.usage.blocked_for is None
+
+    @property
+    def withheld(self) -> bool:
+        """The token may not see it, or this server has no such thing, or no longer."""
+        return self.forbidden or self.status in (404, 410)
+
     def parse(self, read: Callable[[Json], T]) -> T:
         """What `read` makes of a successful reply's JSON. Any other reply raises its error."""
         if not 200 <= self.status < 300:

@@ -29,23 +29,30 @@ class Transport:
     """
 
     def __init__(self, api_url: str, token: Callable[[], str]) -> None:
-        self._api = parse_api_url(api_url)
+        self.api = parse_api_url(api_url)
         self._token = token
         self._lock = threading.Lock()
         self._idle: list[Channel] = []
         self._closed = False
 
     def request(
-        self, verb: str, target: str, meter: Meter, *, etag: str | None = None, body: Json = None
+        self,
+        verb: str,
+        target: str,
+        meter: Meter,
+        *,
+        etag: str | None = None,
+        body: Json = None,
+        link: bool = False,
     ) -> Reply:
-        """The reply, whatever its status, after any redirects."""
+        """The reply, whatever its status, after any redirects. With `link`, a 302 is the reply."""
         token = checked_token(self._token(), "The GitHub token")
         headers = {**_HEADERS, "Authorization": f"Bearer {token}"}
         if etag:
             headers["If-None-Match"] = etag
         name = f"{verb} {target.partition('?')[0]}"
         # After a 302 or 303 a write may have been made, so it is not sent on.
-        redirects = (302, 303, 307, 308) if verb == "GET" else (307, 308)
+        redirects = (302, 303, 307, 308) if verb == "GET" and not link else (307, 308)
         deadline = time.monotonic() + TIMEOUT
         with self._channel() as channel:
             for _ in range(_MAX_REDIRECTS + 1):
@@ -70,12 +77,12 @@ class Transport:
     def resolve(self, url: str, target: str) -> str | None:
         """The target for a URL in the reply to `target`. None if it leads away from this API."""
         try:
-            found = urlsplit(urljoin(self._api.geturl() + target, url))
-            if _origin(found) != _origin(self._api) or not found.path.startswith(f"{self._api.path}/"):
+            found = urlsplit(urljoin(self.api.geturl() + target, url))
+            if _origin(found) != _origin(self.api) or not found.path.startswith(f"{self.api.path}/"):
                 return None
         except ValueError:
             return None
-        return found.path.removeprefix(self._api.path) + (f"?{found.query}" if found.query else "")
+        return found.path.removeprefix(self.api.path) + (f"?{found.query}" if found.query else "")
 
     def close(self) -> None:
         """Hangs up. Requests that are under way finish first."""
@@ -90,14 +97,14 @@ class Transport:
             return moved
         raise GitHubError(
             f"{reply.request} was redirected to {reply.quote(location.partition('?')[0])}, which is outside "
-            f"{self._api.geturl()}, so the token was not sent there. If the API has moved, "
+            f"{self.api.geturl()}, so the token was not sent there. If the API has moved, "
             "change GITHUB_API_URL."
         )
 
     @contextmanager
     def _channel(self) -> Iterator[Channel]:
         with self._lock:
-            channel = self._idle.pop() if self._idle else Channel(self._api, TIMEOUT)
+            channel = self._idle.pop() if self._idle else Channel(self.api, TIMEOUT)
         try:
             yield channel
         finally:

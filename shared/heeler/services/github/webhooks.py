@@ -87,6 +87,11 @@ def _pull_request(repo: str, payload: Json) -> Notice:
     return Notice(repo, pulls=(_field(payload, "pull_request.number", int),), whole_repo=may_be_new)
 
 
+def _review(repo: str, payload: Json) -> Notice:
+    """Every new comment on a line comes with one of these, so those need no event of their own."""
+    return Notice(repo, pulls=(_field(payload, "pull_request.number", int),))
+
+
 def _issue_comment(repo: str, payload: Json) -> Notice | None:
     if _field(payload, "issue", dict).get("pull_request") is None:
         return None
@@ -112,6 +117,7 @@ def _push(repo: str, payload: Json) -> Notice | None:
 
 _READERS: dict[str, Callable[[str, Json], Notice | None]] = {
     "pull_request": _pull_request,
+    "pull_request_review": _review,
     "issue_comment": _issue_comment,
     "check_run": _check_run,
     "check_suite": _head_at("check_suite.head_sha"),
