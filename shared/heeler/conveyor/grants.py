@@ -79,10 +79,10 @@ def ruling(workspace: Workspace, action: Action, kind: ActionKind[Any]) -> Rulin
 
 
 def grant(workspace: Workspace, name: str, place: str, kinds: Iterable[str], by: str) -> list[Change]:
-    """A standing approval."""
+    """A standing approval, unless an owner has put a stricter rule in its place."""
     old = workspace.get(Grant, Grant.at(place, name))
     new = Grant(name=name, place=place, kinds=tuple(sorted(kinds)), granted_by=by, granted_at=workspace.now())
-    if old and (old.kinds, old.effect, old.risks) == (new.kinds, new.effect, new.risks):
+    if old and (old.kinds == new.kinds or old.effect is not Effect.ALLOW):
         return []
     return [Save(new.but(version=old.version if old else ABSENT))]
 
