@@ -14,6 +14,7 @@ from heeler.conveyor.records import Action, Card, Proposer
 from heeler.runs import signals
 from heeler.runs.catalogue import Catalogue
 from heeler.runs.effects import Effect, EffectKind, Effects, Finding, Long
+from heeler.runs.operations import Operations
 from heeler.runs.records import LOG, Budget, Entry, Head, RunRef, partition
 from heeler.runs.step import Runs
 from heeler.runs.work import Worker
@@ -138,6 +139,7 @@ class Engine:
         self.proposals = Proposals(kinds)
         catalogue = Catalogue({"main": partial(_compiled, body)} if body else {})
         self.runs = Runs(catalogue, LEAVES, {"effect": effects, "action": self.proposals})
+        self.operations = Operations(self.runs)
         parts = [self.runs, effects, Executor(kinds), Sealer(lambda: SIGNING_KEY)]
         self.worker = Worker(self.backends, [duty for part in parts for duty in part.duties], places)
 

@@ -29,7 +29,7 @@ def test_a_finished_run_keeps_its_log_and_has_no_work_left(engine):
     assert engine.head.status is Status.SUCCESS
     assert engine.board == {"got": "given", "notes": ["given"]}
     assert [[event["type"] for event in entry.events] for entry in engine.log] == [
-        ["node.started"],
+        ["tree.loaded", "node.started"],
         ["node.succeeded", "node.succeeded"],
     ]
     assert engine.outstanding == []

@@ -1,10 +1,12 @@
 """What a run keeps in the table: a small head, an append-only log, and its unread signals."""
 
-from enum import IntEnum
+from enum import IntEnum, StrEnum
+from typing import Any
 
 from heeler.core.values import Json
 from heeler.store.queue import Lane
 from heeler.store.records import Address, Part, Record, Work
+from heeler.store.table import ABSENT
 from heeler.trees.messages import Status
 
 LIVE = "live#"
@@ -42,6 +44,28 @@ class Slot(Part):
     """The first and the last entry that added to this list."""
 
 
+class Phase(StrEnum):
+    """A run's status, as a person is told it."""
+
+    RUNNING = "running"
+    PAUSED = "paused"
+    SUCCESS = "success"
+    FAILURE = "failure"
+    CANCELLED = "cancelled"
+
+
+class Sleeper(Part):
+    address: Address
+    lane: Lane
+
+
+class OpenRequest(Part):
+    id: str
+    kind: str
+    args: Json = None
+    """Set if it can be made again."""
+
+
 class Head(Work):
     KIND = "run"
     LANE = Lane.TICK
@@ -56,10 +80,33 @@ class Head(Work):
     started_at: float
     status: Status = Status.RUNNING
     error: str | None = None
+    ended_at: float | None = None
+    cancelled: bool = False
+    """While it is still running, that is a wish which its next step carries out."""
+    listed: int = 0
+    """The version of its listing in the index."""
+    checked: str | None = None
+    """The built-in tree's digest when it last looked for a newer version. None when it must look again."""
+    restart: bool = False
+    """Its next step starts afresh on the current version."""
+    paused: bool = False
+    stepping: bool = False
+    """It pauses again at the next leaf."""
+    breakpoints: tuple[str, ...] = ()
+    to_cancel: tuple[OpenRequest, ...] = ()
+    """Cancellations that did not fit in their step's commit."""
+    sleepers: tuple[Sleeper, ...] = ()
+    """Records to wake when it ends."""
 
     @staticmethod
     def at(run: str) -> Address:
         return Address(partition(run), f"{LIVE}head")
+
+    @property
+    def phase(self) -> Phase:
+        if self.status is Status.RUNNING:
+            return Phase.PAUSED if self.paused else Phase.RUNNING
+        return Phase.CANCELLED if self.cancelled else Phase(self.status)
 
     @property
     def address(self) -> Address:
@@ -87,6 +134,8 @@ class Entry(Record):
     """Spent of the budget."""
     woke_at: float | None
     """When the budget's time began to run. None while a standing run rests."""
+    interrupted: tuple[OpenRequest, ...] | None = None
+    """Set if the run was stopped from outside its tree, and so can be resumed."""
 
     @staticmethod
     def sort(number: int) -> str:
@@ -95,6 +144,10 @@ class Entry(Record):
     @property
     def address(self) -> Address:
         return Address(partition(self.run), self.sort(self.number))
+
+    def next(self, at: float, **changes: Any) -> "Entry":
+        fresh = {"number": self.number + 1, "at": at, "added": {}, "events": [], "interrupted": None}
+        return self.but(**fresh | changes, version=ABSENT)
 
 
 class Effect(Work):

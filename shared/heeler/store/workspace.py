@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -135,10 +135,19 @@ class Workspace:
                 body = hint_for(Key(self.id, *record.address))
                 messages[record.LANE].append(Message(body, max(0, record.due_at - now)))
         for lane, batch in messages.items():
-            try:
-                self._backends.queue.send(lane, batch)
-            except StoreError as error:
-                log.warning("A queue message was not sent, so its work waits for the sweep: %s", error)
+            self._send(lane, batch)
+
+    def wake(self, address: Address, lane: Lane) -> None:
+        """Makes a record of any kind due now, if it exists. A writer who read it earlier gets Conflict."""
+        if item := self.item(address):
+            self._backends.table.commit([Put(replace(item, due_at=self.now()))])
+            self._send(lane, [Message(hint_for(item.key))])
+
+    def _send(self, lane: Lane, messages: list[Message]) -> None:
+        try:
+            self._backends.queue.send(lane, messages)
+        except StoreError as error:
+            log.warning("A queue message was not sent, so its work waits for the sweep: %s", error)
 
     def put_value(self, value: Json) -> str:
         """Keeps a large value in the blob store. Returns its digest."""
