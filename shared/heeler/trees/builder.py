@@ -1,97 +1,126 @@
 """Turns a tree's outline into checked nodes with stable ids.
 
-An outline is JSON: {"type": "wait", "line": 3, "settings": {...}, "children": [outlines]}.
+An outline is JSON: {"type": "wait", "line": 3, "settings": {...}, "children": [outlines]}. A script's has
+the text of its file as "included", and a subtree_ref's has {"origin", "tree"} there.
 """
+
+import re
+from collections.abc import Iterator
 
 from pydantic import ValidationError
 
 from heeler.core.errors import did_you_mean
 from heeler.core.values import Json
-from heeler.trees.errors import TreeError
+from heeler.trees.catalogue import keys_of, node_types
+from heeler.trees.errors import Fault, Faulty
 from heeler.trees.nodes.base import Children, Node
-from heeler.trees.nodes.calls import Action, Condition
-from heeler.trees.nodes.composites import Selector, Sequence, Tree
-from heeler.trees.nodes.loops import ForEach, Repeater
-from heeler.trees.nodes.waiting import Effect, Propose, Wait
-
-NODE_TYPES: dict[str, type[Node]] = {
-    "tree": Tree,
-    "sequence": Sequence,
-    "selector": Selector,
-    "repeater": Repeater,
-    "for_each": ForEach,
-    "condition": Condition,
-    "action": Action,
-    "effect": Effect,
-    "propose": Propose,
-    "wait": Wait,
-}
-"""The `BT` API. A class's fields are the keys that its node takes."""
-
-_NOT_KEYS = {"line", "children"}
+from heeler.trees.nodes.composites import Sequence, Tree
+from heeler.trees.nodes.decorators import Guard
+from heeler.trees.nodes.subtree import SubtreeRef
 
 
-def build(outline: Json, origin: str) -> Tree:
-    builder = _Builder(origin)
-    if outline["type"] != "tree":
-        raise builder.refusal(outline, f"wrap this {outline['type']} in BT.tree(name, {{ ... }}).")
-    tree = builder.node(outline, path=None)
+class Unbuilt(Sequence):
+    """Takes the place of a node with a fault, so that the rest of the tree can still be checked."""
+
+
+def build(outline: Json, origin: str, *, under: str = "") -> Tree:
+    """`under` is the id of the subtree_ref that runs it, if one does."""
+    tree, faults = try_to_build(outline, origin, under=under)
+    if faults:
+        raise Faulty(faults)
     assert isinstance(tree, Tree)
     return tree
 
 
+def try_to_build(outline: Json, origin: str, *, under: str = "") -> tuple[Node, list[Fault]]:
+    builder = _Builder(origin, under, set(), [])
+    return builder.tree(outline), builder.faults
+
+
+def spelled_out(outline: Json) -> tuple[dict[str, Json], list[Json]]:
+    """The settings under their own names, and the children, of a node of a known type."""
+    node_type, settings = node_types()[outline["type"]], {}
+    for key, value in outline["settings"].items():
+        own = node_type.aliases.get(key, key)
+        if own != key and (own in outline["settings"] or own in settings):
+            raise ValueError(f'"{key}" and "{own}" mean the same in {outline["type"]}. Give one.')
+        in_milliseconds = own != key and key.rpartition("_")[2] == "ms" and type(value) in (int, float)
+        settings[own] = value / 1000 if in_milliseconds else value
+    return settings, node_type.arrange(settings, outline["children"], outline["line"])
+
+
 class _Builder:
-    def __init__(self, origin: str) -> None:
+    def __init__(self, origin: str, under: str, ids: set[str], faults: list[Fault]) -> None:
         self._origin = origin
-        self._ids: set[str] = set()
+        self._prefix = f"{under}/" if under else ""
+        self._ids = ids
+        self.faults = faults
 
-    def node(self, outline: Json, path: str | None) -> Node:
+    def tree(self, outline: Json) -> Node:
+        if outline["type"] != "tree" and outline["type"] in node_types():
+            self._refuse(outline, f"wrap this {outline['type']} in BT.tree(name, {{ ... }}).")
+        return self._node(outline, path=None)
+
+    def _node(self, outline: Json, path: str | None) -> Node:
         """`path` starts the ids of the nodes at this level. It is None for the tree itself."""
-        node_type = self._node_type(outline)
-        if path is None:
-            node_id, below = "tree", ""
-        elif node_type is Tree:
-            raise self.refusal(outline, "a tree cannot be inside another. Use BT.sequence here.")
-        else:
-            node_id = self._claim_id(outline, path)
-            below = f"{node_id}/"
-        children = tuple(self.node(child, below) for child in self._children(outline, node_type.takes))
+        name, node_type = outline["type"], node_types().get(outline["type"])
+        settings, outlines = outline["settings"], outline["children"]
+        found = len(self.faults)
         try:
-            return node_type.model_validate(
-                {"id": node_id, **outline["settings"], "line": outline["line"], "children": children}
-            )
+            if node_type is None:
+                raise ValueError(f'unknown node "{name}".{did_you_mean(name, node_types())}')
+            if node_type is Tree and path is not None:
+                raise ValueError("a tree cannot be inside another. Use BT.sequence or BT.subtree_ref here.")
+            settings, outlines = spelled_out(outline)
+            outlines = _shaped(outline, outlines, node_type.takes)
+        except ValueError as error:
+            self._refuse(outline, str(error))
+            node_type = None
+        node_id = f"{self._prefix}(tree)" if path is None else self._claim_id(outline, settings, path)
+        if node_type:
+            self._check_keys(outline, node_type, settings)
+        sound = len(self.faults) == found
+        children = [self._node(child, self._prefix if path is None else f"{node_id}/") for child in outlines]
+        given = {"id": node_id, "origin": self._origin, "line": outline["line"], "children": tuple(children)}
+        if included := outline.get("included"):
+            if node_type is SubtreeRef:
+                inner = _Builder(included["origin"], node_id, self._ids, self.faults)
+                given["children"] = (inner.tree(included["tree"]),)
+            else:
+                given["included"] = included
+        node = node_type and self._validated(outline, node_type, settings, given, sound=sound)
+        return node or Unbuilt.model_construct(**given)
+
+    def _validated(
+        self, outline: Json, node_type: type[Node], settings: Json, given: dict[str, Json], *, sound: bool
+    ) -> Node | None:
+        if not isinstance(settings.get("id", ""), str) or settings.get("id") == "":
+            given = given | {"id": settings["id"]}
+        try:
+            node = node_type.model_validate(settings | given)
         except ValidationError as error:
-            raise self.refusal(outline, _explain(outline["type"], error)) from None
+            for explanation in _explain(outline["type"], error, sound=sound):
+                self._refuse(outline, explanation)
+            return None
+        if isinstance(node, Guard) and not node.children[0].is_test():
+            if not any(isinstance(below, Unbuilt) for below in node.children[0].walk()):
+                self._refuse(outline, "a guard's first child is its test. Use BT.condition there.")
+        return node
 
-    def refusal(self, outline: Json, what: str) -> TreeError:
-        return TreeError(f"{self._origin}:{outline['line']}: {what}")
+    def _refuse(self, outline: Json, what: str) -> None:
+        self.faults.append(Fault(self._origin, outline["line"], what))
 
-    def _node_type(self, outline: Json) -> type[Node]:
-        name = outline["type"]
-        if name not in NODE_TYPES:
-            raise self.refusal(outline, f'unknown node "{name}".{did_you_mean(name, NODE_TYPES)}')
-        keys = NODE_TYPES[name].model_fields.keys() - _NOT_KEYS
-        for key in outline["settings"]:
+    def _check_keys(self, outline: Json, node_type: type[Node], settings: dict[str, Json]) -> None:
+        keys = [*keys_of(node_type), *node_type.shorthands]
+        for key in settings:
             if key not in keys:
-                raise self.refusal(outline, f'unknown key "{key}" in {name}.{did_you_mean(key, keys)}')
-        return NODE_TYPES[name]
+                self._refuse(outline, f'unknown key "{key}" in {outline["type"]}.{did_you_mean(key, keys)}')
 
-    def _children(self, outline: Json, takes: Children) -> list[Json]:
-        children: list[Json] = outline["children"]
-        if takes is Children.NONE and children:
-            raise self.refusal(outline, f"{outline['type']} takes no children. Put them in a BT.sequence.")
-        if takes is not Children.NONE and not children:
-            raise self.refusal(outline, f"{outline['type']} needs at least one child.")
-        if takes is Children.ONE and len(children) > 1:
-            return [{"type": "sequence", "line": outline["line"], "settings": {}, "children": children}]
-        return children
-
-    def _claim_id(self, outline: Json, path: str) -> str:
-        settings = outline["settings"]
+    def _claim_id(self, outline: Json, settings: dict[str, Json], path: str) -> str:
         if "id" in settings:
-            node_id = str(settings["id"])
+            node_id = f"{self._prefix}{settings['id']}"
             if node_id in self._ids:
-                raise self.refusal(outline, f'the id "{node_id}" is used twice. Give each node its own.')
+                self._refuse(outline, f'the id "{settings["id"]}" is used twice. Give each node its own.')
         else:
             node_id = plain = f"{path}{settings.get('name') or outline['type']}"
             twin = 1
@@ -102,11 +131,30 @@ class _Builder:
         return node_id
 
 
-def _explain(node_type: str, error: ValidationError) -> str:
-    fault = error.errors()[0]
-    what = fault["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
-    if not fault["loc"]:
-        return f"{node_type} {what}."
-    if fault["type"] == "missing":
-        return f'{node_type} needs "{fault["loc"][0]}".'
-    return f'"{fault["loc"][0]}" in {node_type} {what}.'
+def _shaped(outline: Json, children: list[Json], takes: Children) -> list[Json]:
+    if takes is Children.NONE and children:
+        raise ValueError(f"{outline['type']} takes no children. Put them in a BT.sequence.")
+    if takes in (Children.ONE, Children.MANY) and not children:
+        raise ValueError(f"{outline['type']} needs at least one child.")
+    if takes is not Children.MANY or outline["type"] == "sequence":
+        for place, child in enumerate(children):
+            if child["type"] == "contract" and not child["children"] and len(children) > 1:
+                return [child | {"children": children[:place] + children[place + 1 :]}]
+    if takes is not Children.MANY and len(children) > 1:
+        return [{"type": "sequence", "line": outline["line"], "settings": {}, "children": children}]
+    return children
+
+
+def _explain(node_type: str, error: ValidationError, *, sound: bool) -> Iterator[str]:
+    """A node that is not `sound` has a misspelt key, which is likely to be the one that it lacks."""
+    for fault in error.errors():
+        what = fault["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+        key, given = (fault["loc"] or [""])[0], fault["input"]
+        if not key or fault["type"] == "missing":
+            if sound:
+                yield f'{node_type} needs "{key}".' if key else f"{node_type} {what}."
+        elif fault["type"] == "literal_error" and isinstance(given, str):
+            choices = re.findall(r"'([^']+)'", what)
+            yield f'unknown {key} "{given}".{did_you_mean(given.lower(), choices)}'
+        else:
+            yield f'"{key}" in {node_type} {what}.'

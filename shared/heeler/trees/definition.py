@@ -8,7 +8,7 @@ from heeler.core.values import Json
 from heeler.trees.builder import build
 from heeler.trees.errors import TreeError
 from heeler.trees.nodes.base import Node
-from heeler.trees.nodes.waiting import Wait
+from heeler.trees.nodes.composites import Reload, Tree
 
 FORMAT = 1
 """Covers the JSON's shape and the way that node ids are derived from it, since runs remember those ids."""
@@ -17,13 +17,31 @@ FORMAT = 1
 @dataclass(frozen=True, slots=True)
 class Definition:
     name: str
-    standing: bool
     origin: str
     digest: str
-    root: Node = field(repr=False, compare=False)
+    """Covers the subtrees and script files that it includes. A lazy subtree is not included."""
+    tree: Tree = field(repr=False, compare=False)
     signals: frozenset[str] = field(repr=False)
-    """The names that its `wait` nodes listen for."""
+    """The names that its nodes listen for."""
     _text: str = field(repr=False)
+
+    @property
+    def root(self) -> Node:
+        return self.tree.children[0]
+
+    @property
+    def standing(self) -> bool:
+        return self.tree.standing
+
+    @property
+    def on(self) -> tuple[str, ...]:
+        """The types of event that start a run of it."""
+        return tuple(self.tree.on)
+
+    @property
+    def reload(self) -> Reload:
+        """What becomes of its live runs when a new version comes."""
+        return self.tree.reload
 
     def to_json(self) -> Json:
         return json.loads(self._text)
@@ -42,5 +60,5 @@ class Definition:
             raise TreeError(
                 "This is not a stored tree, or it is damaged. Load its Lua file again."
             ) from error
-        signals = frozenset(node.signal for node in tree.walk() if isinstance(node, Wait) and node.signal)
-        return cls(tree.name, tree.standing, data["origin"], values.digest(data), tree.child, signals, text)
+        signals = frozenset(name for node in tree.walk() for name in node.signals())
+        return cls(tree.name, data["origin"], values.digest(data), tree, signals, text)

@@ -12,6 +12,10 @@ class Status(StrEnum):
     RUNNING = "running"
 
 
+# Looking a member up on its enum costs several times what a global does, and every node does it.
+SUCCESS, FAILURE, RUNNING = Status.SUCCESS, Status.FAILURE, Status.RUNNING
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """Work that a node wants done outside the tick. Its id is never used again in the run."""

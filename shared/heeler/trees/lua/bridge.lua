@@ -24,12 +24,18 @@ end
 
 -- A Python function stays behind this wrapper, so neither it nor its exceptions are ever seen.
 local function guarded(callback)
-  return function(name)
-    if #name > MAX_NAME_BYTES then error("a name is at most " .. MAX_NAME_BYTES .. " bytes long", 0) end
+  return function(...)
     local reply = {}
-    if not pcall(callback, name, reply) then error("the host could not answer", 0) end
+    if not pcall(callback, reply, ...) then error("the host could not answer", 0) end
+    if reply[2] then error(reply[2], 0) end
     return reply[1]
   end
+end
+
+local function named(name)
+  if type(name) ~= "string" then error("a key is a string, not a " .. type(name), 0) end
+  if #name > MAX_NAME_BYTES then error("a name is at most " .. MAX_NAME_BYTES .. " bytes long", 0) end
+  return name
 end
 
 -- Nulls are left out of a table, so they read as nil. Its mark says where they were.
@@ -77,7 +83,32 @@ function bridge.big_integer(digits)
   return big_integers[digits]
 end
 
--- The two globals that code may be given.
+-- The globals that code may be given.
+
+local function json_makers()
+  return { null = mark({}, "null"), list = function(...) return bridge.list({ ... }, 0) end }
+end
+
+function bridge.offer_blackboard(ask)
+  ask = guarded(ask)
+  local board = {}
+  for operation in string.gmatch("get has set append get_global set_global", "%S+") do
+    local writes = not (operation:find("^get") or operation == "has")
+    board[operation] = function(...)
+      local key, value = select(... == board and 2 or 1, ...)
+      if writes then return ask(operation, named(key), value) end
+      local found = ask(operation, named(key), nil)
+      if found == nil then return value end
+      return found
+    end
+  end
+  env.blackboard, env.BT, env.context = board, json_makers(), ask("context", "", nil)
+  env.bb = setmetatable({}, {
+    __index = function(_, key) return board.get(key) end,
+    __newindex = function(_, key, value) board.set(key, value) end,
+    __pairs = refuse("the keys of bb cannot be listed; name the one that you need"),
+  })
+end
 
 function bridge.offer_bb(read)
   read = guarded(read)
@@ -89,7 +120,7 @@ function bridge.offer_bb(read)
         -- The host's time is not counted against the code, so the number of questions is.
         count = count + 1
         if count > MAX_KEYS_READ then error("an expression reads at most " .. MAX_KEYS_READ .. " keys", 0) end
-        values[key], asked[key] = read(key), true
+        values[key], asked[key] = read(named(key)), true
       end
       return values[key]
     end,
@@ -106,16 +137,12 @@ local function current_line()
   end
 end
 
-function bridge.offer_BT(objection_to)
-  objection_to = guarded(objection_to)
+function bridge.offer_BT()
   local Node = { __newindex = refuse("a node cannot be changed once it is made") }
   local nodes = 0
-  local api = { null = mark({}, "null") }
-  function api.list(...) return bridge.list({ ... }, 0) end
 
-  env.BT = setmetatable(api, { __index = function(_, node_type)
-    local objection = objection_to(env.tostring(node_type))
-    if objection then error(objection, 0) end
+  env.BT = setmetatable(json_makers(), { __index = function(_, node_type)
+    named(node_type)
     local named_at = current_line()
     return function(...)
       -- `return BT.tree(...)` is a tail call, which leaves no frame to take a line from.

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from heeler.core.errors import did_you_mean
 from heeler.core.values import Json
 from heeler.trees.errors import TreeError
 from heeler.trees.lua.outline import OutlineReader
 from heeler.trees.lua.sandbox import LuaFault, Sandbox
+from heeler.trees.lua.scratch import Scratch
 
 
 def serve(job: Json, ask: Callable[[Json], Json]) -> Json:
@@ -14,26 +14,23 @@ def serve(job: Json, ask: Callable[[Json], Json]) -> Json:
     match job:
         case {"evaluate": expression}:
             sandbox.offer("bb", ask)
-            return sandbox.take(sandbox.run(_returning(expression)))
-        case {"check": expressions}:
-            return [str(sandbox.syntax_error(_returning(expression)) or "") for expression in expressions]
+            return sandbox.take(sandbox.run(f"return ({expression}\n)"))
+        case {"check": chunks}:
+            return [_located(fault) if (fault := sandbox.syntax_error(chunk)) else "" for chunk in chunks]
+        case {"script": source}:
+            scratch = Scratch(ask, job["context"])
+            sandbox.offer("blackboard", scratch.answer)
+            try:
+                return [sandbox.take(sandbox.run(source)), scratch.writes]
+            except LuaFault as fault:
+                raise TreeError(f"{job['origin']}:{'' if fault.line else ' '}{_located(fault)}") from None
         case _:
-            return _outline(sandbox, job["load"], job["origin"], job["first_arguments"])
+            sandbox.offer("BT")
+            try:
+                return OutlineReader(sandbox, job["arguments"]).read(sandbox.run(job["load"]))
+            except LuaFault as fault:
+                raise TreeError(_located(fault)) from None
 
 
-def _returning(expression: str) -> str:
-    return f"return ({expression}\n)"
-
-
-def _outline(sandbox: Sandbox, source: str, origin: str, first_arguments: dict[str, str]) -> Json:
-    def objection_to(name: str) -> str | None:
-        if name in first_arguments:
-            return None
-        return f'unknown node "{name}".{did_you_mean(name, [*first_arguments, "list", "null"])}'
-
-    sandbox.offer("BT", objection_to)
-    try:
-        return OutlineReader(sandbox, first_arguments).read(sandbox.run(source))
-    except LuaFault as fault:
-        where = f"{origin}:{fault.line}" if fault.line else origin
-        raise TreeError(f"{where}: {fault}") from None
+def _located(fault: LuaFault) -> str:
+    return f"{fault.line}: {fault}" if fault.line else str(fault)

@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from lupa.lua54 import lua_type
 
 from heeler.core.values import Json
+from heeler.trees.lua.limits import MAX_DEPTH, MAX_NODES
 from heeler.trees.lua.sandbox import LuaFault, LuaValue, Sandbox
 
-MAX_NODES = 1_000
-MAX_DEPTH = 40
+_CHILD_KEYS = ("contract", "condition", "root", "child", "children")
+"""Children may be given under these keys too. They come first, in this order."""
 
 
 class OutlineReader:
-    def __init__(self, sandbox: Sandbox, first_arguments: Mapping[str, str]) -> None:
+    def __init__(self, sandbox: Sandbox, arguments: Mapping[str, list[str]]) -> None:
         self._sandbox = sandbox
-        self._first_arguments = first_arguments
+        self._arguments = arguments
         self._count = 0
 
     def read(self, value: LuaValue) -> Json:
@@ -25,7 +26,7 @@ class OutlineReader:
 
     def _node(self, call: LuaValue, above: tuple[int | None, ...]) -> Json:
         """`above` has an entry for each level: a node's serial, or None for a bare list."""
-        outline = self._blank(call[b"type"].decode(), call[b"line"], above)
+        outline = self._blank(call[b"type"].decode(errors="replace"), call[b"line"], above)
         if call[b"serial"] in above:
             raise LuaFault(f"this {outline['type']} contains itself. Loop with BT.repeater.", outline["line"])
         above = (*above, call[b"serial"])
@@ -50,6 +51,12 @@ class OutlineReader:
 
     def _add_table(self, outline: Json, table: LuaValue, above: tuple[int | None, ...]) -> None:
         numbered, named = self._sandbox.split(table)
+        for key in _CHILD_KEYS:
+            if key in named and self._sandbox.mark_of(named[key])[0] == b"node":
+                self._add(outline, named.pop(key), above)
+            elif key == "children" and self._is_bare_table(named.get(key)):
+                for child in _in_order(self._sandbox.split(named.pop(key))[0]):
+                    self._add(outline, child, above)
         for key, value in named.items():
             self._set(outline, key, value)
         for item in _in_order(numbered):
@@ -57,7 +64,7 @@ class OutlineReader:
 
     def _add(self, outline: Json, item: LuaValue, above: tuple[int | None, ...]) -> None:
         kind, call = self._sandbox.mark_of(item)
-        first_argument = self._first_arguments[outline["type"]]
+        first_argument, number_argument = self._arguments.get(outline["type"], ("name", "number"))
         if kind == b"node":
             outline["children"].append(self._node(call, above))
         elif self._is_bare_table(item):
@@ -66,6 +73,8 @@ class OutlineReader:
             outline["children"].append(sequence)
         elif isinstance(item, bytes) and not outline["children"]:
             self._set(outline, first_argument, item)
+        elif type(item) in (int, float) and number_argument:
+            self._set(outline, number_argument, item)
         else:
             raise LuaFault(
                 f"{outline['type']} takes its {first_argument} as a string, then keys and child nodes. "

@@ -47,18 +47,23 @@ class Sandbox:
         self._mark_of = self._bridge[b"mark_of"]
         self._taken = 0
 
-    def offer(self, name: str, answer: Callable[[str], Json]) -> None:
-        """Defines `bb` or `BT`. `answer` is asked about each field of it that the code reads."""
+    def offer(self, name: str, answer: Callable[..., Json] | None = None) -> None:
+        """Defines `BT`, `bb` or `blackboard`. A LuaFault from `answer` is an error in the code that asked."""
 
-        def callback(field: bytes, reply: LuaValue) -> None:
+        def callback(reply: LuaValue, *question: LuaValue) -> None:
             # A returned value would be handed over under the limit, and meeting it there hangs lupa.
             self._lua.set_max_memory(0)
             try:
-                reply[1] = self._give(answer(field.decode(errors="replace")))
+                assert answer is not None
+                names = [part.decode(errors="replace") for part in question[:2]]
+                reply[1] = self._give(answer(*names, *map(self.take, question[2:])))
+            except LuaFault as fault:
+                reply[2] = _encoded(str(fault))
             finally:
                 self._lua.set_max_memory(MAX_MEMORY)
 
         self._bridge[f"offer_{name}".encode()](callback)
+        self._lua.set_max_memory(0)
 
     def syntax_error(self, source: str) -> LuaFault | None:
         message = self._bridge[b"syntax_error"](_encoded(source))

@@ -1,6 +1,7 @@
 """Leaves that run code inside the tick: a Python function, or a Lua expression."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -9,13 +10,14 @@ from heeler.core.values import Json
 from heeler.trees.errors import TreeError
 from heeler.trees.leaves import LeafContext
 from heeler.trees.lua.host import evaluate
-from heeler.trees.messages import Status
+from heeler.trees.messages import FAILURE, RUNNING, SUCCESS, Status
 from heeler.trees.nodes.base import LeafNode, Name
 from heeler.trees.plain import plain_copy
 from heeler.trees.turn import Turn
 
 POLL_SECONDS = 1.0
-"""An action that is RUNNING waits on nothing that could wake the run, so it is asked again this soon."""
+"""A leaf that is RUNNING and waits on nothing that could wake the run is asked again this soon."""
+POLL_PATIENCE = 300.0
 
 
 class Action(LeafNode):
@@ -23,17 +25,24 @@ class Action(LeafNode):
     args: Json = Field(default_factory=dict)
 
     def run(self, turn: Turn) -> Status:
-        status = _call(turn, self.fn, {} if self.args == {} else plain_copy(self.args, '"args"'))
-        if status is Status.FAILURE:
+        args = self.args
+        status = _call(turn, self.fn, {} if args == {} else plain_copy(args, '"args"'))
+        if status is FAILURE:
             return self.fail(turn, f'fn "{self.fn}" returned failure.')
-        if status is Status.RUNNING:
-            turn.progress.memory[self.id] = True
+        if status is RUNNING:
+            turn.memory[self.id] = True
             turn.wake(turn.now + POLL_SECONDS)
         return status
 
+    def patience(self, turn: Turn) -> float | None:
+        return turn.tree.stuck_after or POLL_PATIENCE
+
 
 class Condition(LeafNode):
+    aliases: ClassVar[Mapping[str, str]] = {"expr": "expression"}
+
     fn: Name = ""
+    args: Json = Field(default_factory=dict)
     expression: str = Field(default="", min_length=1)
 
     @model_validator(mode="after")
@@ -41,15 +50,18 @@ class Condition(LeafNode):
         self._one_of("fn", "expression", required=True)
         return self
 
+    def is_test(self) -> bool:
+        return True
+
     def run(self, turn: Turn) -> Status:
         if self.fn:
-            status = _call(turn, self.fn, {})
-            if status is Status.RUNNING:
+            status = _call(turn, self.fn, {} if self.args == {} else plain_copy(self.args, '"args"'))
+            if status is RUNNING:
                 raise TreeError(f'fn "{self.fn}" returned RUNNING, which a condition cannot. Use an action.')
-            holds = status is Status.SUCCESS
+            holds = status is SUCCESS
         else:
             holds = evaluate(f"not not ({self.expression}\n)", turn.blackboard, seconds=turn.lua_seconds)
-        return Status.SUCCESS if holds else self.fail(turn, "the condition does not hold.")
+        return SUCCESS if holds else self.fail(turn, "the condition does not hold.")
 
 
 def _call(turn: Turn, fn: str, args: Json) -> Status:
@@ -63,8 +75,10 @@ def _call(turn: Turn, fn: str, args: Json) -> Status:
     except Exception as error:
         raise TreeError(f'fn "{fn}" raised {type(error).__name__}: {error}') from error
     turn.blackboard.raise_store_error()
-    if isinstance(answer, bool):
-        return Status.SUCCESS if answer else Status.FAILURE
-    if isinstance(answer, Status):
-        return answer
+    if answer is True or answer is SUCCESS:
+        return SUCCESS
+    if answer is False or answer is FAILURE:
+        return FAILURE
+    if answer is RUNNING:
+        return RUNNING
     raise TreeError(f'fn "{fn}" returned {type(answer).__name__}. Return a Status or a bool.')

@@ -1,23 +1,25 @@
 """Nodes that run their child again and again. Both give way, so that a tick always ends."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import ClassVar, Self
 
 from pydantic import NonNegativeInt, model_validator
 
+from heeler.core.values import Json
+from heeler.trees.blackboard import Blackboard
 from heeler.trees.errors import TreeError
 from heeler.trees.messages import Status
 from heeler.trees.nodes.base import Children, Key, Node, Path
 from heeler.trees.plain import kind_of
-from heeler.trees.turn import Progress, Turn
-
-MAX_WORK = 200
-"""After this many leaves and items in one tick, a for_each leaves its next item to the next tick."""
+from heeler.trees.turn import Turn
 
 
 class Repeater(Node):
     """Remembers [iterations done, whether one is under way]."""
 
     takes = Children.ONE
+    number_argument = "times"
+    aliases: ClassVar[Mapping[str, str]] = {"count": "times", "until_failure": "until_fail"}
 
     times: NonNegativeInt | None = None
     until_fail: bool = False
@@ -25,7 +27,7 @@ class Repeater(Node):
     def tick(self, turn: Turn) -> Status:
         if self.times == 0:
             return Status.SUCCESS
-        memory = turn.progress.memory
+        memory = turn.memory
         done, _ = memory.pop(self.id, (0, False))
         status = self.children[0].tick(turn)
         if status is Status.FAILURE:
@@ -39,8 +41,8 @@ class Repeater(Node):
         memory[self.id] = [done, status is Status.RUNNING]
         return Status.RUNNING
 
-    def is_between_iterations(self, progress: Progress) -> bool:
-        return self.id in progress.memory and not progress.memory[self.id][1]
+    def is_between_iterations(self, memory: dict[str, Json]) -> bool:
+        return self.id in memory and not memory[self.id][1]
 
 
 class ForEach(Node):
@@ -48,9 +50,11 @@ class ForEach(Node):
 
     takes = Children.ONE
     first_argument = "key"
+    aliases: ClassVar[Mapping[str, str]] = {"collection_key": "key", "items_key": "key", "as": "item_key"}
 
     key: Path
     item_key: Key = "item"
+    index_key: Key = ""
 
     @model_validator(mode="after")
     def _keeps_its_list(self) -> Self:
@@ -59,7 +63,7 @@ class ForEach(Node):
         return self
 
     def tick(self, turn: Turn) -> Status:
-        memory = turn.progress.memory
+        memory = turn.memory
         place, under_way = memory.pop(self.id, (0, False))
         while True:
             if not under_way and (status := self._begin(turn, place)) is not None:
@@ -73,20 +77,28 @@ class ForEach(Node):
             memory[self.id] = [place, under_way]
         return status
 
+    def items(self, turn: Turn) -> list[Json]:
+        items = turn.blackboard.peek(self.key)
+        if items == {}:
+            return []  # how Lua's {} arrives
+        if not isinstance(items, list):
+            raise TreeError(f'"{self.key}" is {kind_of(items)}, and for_each needs a list.')
+        return items
+
+    def offer(self, blackboard: Blackboard, place: int, item: Json) -> None:
+        blackboard.set(self.item_key, item)
+        if self.index_key:
+            blackboard.set(self.index_key, place + 1)
+
     def _begin(self, turn: Turn, place: int) -> Status | None:
         """Puts the item on the blackboard, or else gives the status with which to stop."""
         try:
-            items = turn.blackboard.peek(self.key)
-            if not isinstance(items, list):
-                raise TreeError(f'"{self.key}" is {kind_of(items)}, and for_each needs a list.')
+            items = self.items(turn)
             if place >= len(items):
                 return Status.SUCCESS
-            if turn.work >= MAX_WORK:
-                turn.wake(turn.now)
+            if not turn.spend():
                 return Status.RUNNING
-            turn.work += 1
-            turn.blackboard.set(self.item_key, items[place])
+            self.offer(turn.blackboard, place, items[place])
         except TreeError as error:
-            turn.blackboard.raise_store_error()
             return self.fail(turn, str(error), fault=True)
         return None

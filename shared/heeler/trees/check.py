@@ -1,0 +1,93 @@
+"""The validator: every fault that can be found in a tree without running it."""
+
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from heeler.core.errors import did_you_mean
+from heeler.trees import mismatches
+from heeler.trees.errors import Fault, TreeError
+from heeler.trees.keytypes import type_named
+from heeler.trees.leaves import Leaves
+from heeler.trees.loader import examine
+from heeler.trees.lua.host import LUA_SECONDS
+from heeler.trees.nodes.base import Node
+from heeler.trees.nodes.calls import Action, Condition
+from heeler.trees.nodes.composites import Tree
+from heeler.trees.nodes.decorators import Contract
+from heeler.trees.nodes.requests import Effect, Propose, Tool
+from heeler.trees.sources import Folder, Resolver, read_source
+
+
+def check(
+    source: str,
+    *,
+    origin: str,
+    leaves: Leaves | None = None,
+    resolver: Resolver | None = None,
+    tools: Collection[str] | None = None,
+    effects: Collection[str] | None = None,
+    actions: Collection[str] | None = None,
+) -> list[Fault]:
+    """In order of file and line; `str(fault)` is fit to print. A set of names left as None is not checked."""
+    _, tree, faults = examine(source, origin, resolver, LUA_SECONDS)
+    if tree is not None:
+        known = {"fn": leaves, "tool": tools, "effect": effects, "action": actions}
+        for node in tree.walk():
+            messages = [*_unknown_names(node, known), *_unknown_types(node)]
+            faults += [Fault(node.origin, node.line, message) for message in messages]
+        faults += mismatches.find(tree, leaves or {})
+    return sorted(set(faults))
+
+
+def check_file(
+    path: Path,
+    *,
+    leaves: Leaves | None = None,
+    tools: Collection[str] | None = None,
+    effects: Collection[str] | None = None,
+    actions: Collection[str] | None = None,
+) -> list[Fault]:
+    """Its subtrees and scripts are looked for beside it. Faults name their files by the path given."""
+    try:
+        source = read_source(path, "the file")
+    except TreeError as error:
+        return [Fault(str(path), 1, str(error))]
+    folder = Folder(path.parent)
+    faults = check(
+        source,
+        origin=path.name,
+        leaves=leaves,
+        resolver=folder,
+        tools=tools,
+        effects=effects,
+        actions=actions,
+    )
+    return [fault._replace(origin=str(path.parent / fault.origin)) for fault in faults]
+
+
+def _unknown_names(node: Node, known: Mapping[str, Collection[str] | None]) -> Iterator[str]:
+    match node:
+        case Action() | Condition():
+            what, name = "fn", node.fn
+        case Tool() if not node.call_key:
+            what, name = "tool", node.tool or node.name or ""
+        case Effect():
+            what, name = "effect", node.kind
+        case Propose():
+            what, name = "action", node.kind
+        case _:
+            return
+    names = known[what]
+    if name and names is not None and name not in names:
+        yield f'unknown {what} "{name}".{did_you_mean(name, names) or " None is registered."}'
+
+
+def _unknown_types(node: Node) -> Iterator[str]:
+    declared = node.blackboard if isinstance(node, Tree) else {}
+    if isinstance(node, Contract):
+        declared = node.optional | node.inputs | node.outputs
+    for name in declared.values():
+        try:
+            type_named(name)
+        except TreeError as error:
+            yield str(error)
