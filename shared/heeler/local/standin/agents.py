@@ -1,12 +1,15 @@
 """Coding agents that follow a script. They have no threads: whoever moves the clock calls `act`."""
 
-from bisect import insort
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from heeler.core.values import Json
+from heeler.local.standin.agenda import Agenda
+from heeler.local.standin.history import Changes
 from heeler.local.standin.pull import Pull
+from heeler.local.standin.records import FAILING_LOG, Comment
 
 
 @dataclass(frozen=True)
@@ -15,12 +18,36 @@ class Turn:
 
     push: bool = True
     tick: int = 0
-    """How many open boxes it ticks."""
+    """How many open boxes it ticks. An agent that leaves the body alone reports that many tasks instead."""
     reply: str | None = "I have worked on this."
     report: Sequence[int] = ()
     """The numbers of the tasks that it calls completed. With no reply and no report, it posts nothing."""
     ci: str | None = "success"
     """How the check on its push ends. With None, no check runs."""
+    files: Changes | None = None
+    takes: float | None = None
+    """Seconds, in place of the agent's usual time."""
+
+    # The rest is for the agents in `habits`.
+    flaky: bool = False
+    """CI fails first, and ends as `ci` says when it is run again."""
+    log: str | bytes | None = FAILING_LOG
+    """Of CI that fails. None has expired."""
+    fault: Literal["quota", "setup", "error"] | None = None
+    """It does no work, and says so in its own way."""
+    resolves: bool = True
+    """Whether its push resolves a conflict, if it is an agent that can."""
+    body: str | None = None
+    """What Copilot puts in place of the body, checklist and all."""
+
+
+def summons(pull: Pull, login: str, mention: str, event: str, payload: dict[str, Json]) -> Comment | None:
+    """The new comment of this webhook, if it calls the agent to this pull request."""
+    if event != "issue_comment" or payload["action"] != "created" or payload["issue"]["id"] != pull.id:
+        return None
+    if payload["sender"]["login"] == login or mention.lower() not in payload["comment"]["body"].lower():
+        return None
+    return next((comment for comment in pull.comments if comment.id == payload["comment"]["id"]), None)
 
 
 class ScriptedAgent:
@@ -44,47 +71,31 @@ class ScriptedAgent:
         self.heard: list[str] = []
         """The text of each comment that summoned it."""
         self._turns = iter(turns)
-        self._agenda: list[tuple[float, Callable[[], object]]] = []
+        self._agenda = Agenda(pull.github)
         pull.github.on_event.append(self._hear)
 
     @property
     def next_at(self) -> float | None:
-        with self.pull.github.locked():
-            return self._agenda[0][0] if self._agenda else None
+        return self._agenda.next_at
 
     def act(self) -> None:
         """Does whatever is due."""
-        github = self.pull.github
-        with github.locked():
-            while self._agenda and self._agenda[0][0] <= github.clock.now():
-                _, step = self._agenda.pop(0)
-                step()
+        self._agenda.act()
 
     def _hear(self, event: str, payload: dict[str, Json]) -> None:
-        if (
-            event != "issue_comment"
-            or payload["action"] != "created"
-            or payload["issue"]["id"] != self.pull.id
-        ):
-            return
-        text = payload["comment"]["body"]
-        if payload["sender"]["login"] == self.login or self.mention.lower() not in text.lower():
-            return
         with self.pull.github.locked():
-            self.heard.append(text)
-            if turn := next(self._turns, None):
-                self._plan(self.takes, partial(self._play, turn))
+            if asked := summons(self.pull, self.login, self.mention, event, payload):
+                self.heard.append(asked.body)
+                if turn := next(self._turns, None):
+                    self._agenda.plan(turn.takes or self.takes, partial(self._play, turn))
 
     def _play(self, turn: Turn) -> None:
         if turn.push:
-            sha = self.pull.push(by=self.login)
+            sha = self.pull.push(by=self.login, files=turn.files)
             if turn.ci:
                 self.pull.check(conclusion=None)
-                self._plan(self.ci_takes, partial(self.pull.check, conclusion=turn.ci, sha=sha))
+                self._agenda.plan(self.ci_takes, partial(self.pull.check, conclusion=turn.ci, sha=sha))
         self.pull.tick(turn.tick, by=self.login)
         report = "\n".join(f"✅ Completed: {number}" for number in turn.report)
         if text := "\n\n".join(filter(None, [turn.reply, report])):
             self.pull.comment(text, by=self.login)
-
-    def _plan(self, delay: float, step: Callable[[], object]) -> None:
-        insort(self._agenda, (self.pull.github.clock.now() + delay, step), key=lambda entry: entry[0])

@@ -8,6 +8,7 @@ from http.client import responses
 from urllib.parse import parse_qsl
 
 from heeler.core.values import Json
+from heeler.local.standin import logs
 from heeler.local.standin.github import GitHub
 from heeler.local.standin.routes import table
 from heeler.local.standin.routes.call import Call
@@ -21,6 +22,8 @@ _BY_ID = re.compile(r"/repositories/([0-9]+)(.*)")
 
 def answer(github: GitHub, request: Request) -> Reply | None:
     """None when the connection is to be cut. The exchange is on record before the client hears of it."""
+    if request.target.startswith(logs.PREFIX):
+        return logs.answer(github, request)
     path, _, query_text = request.target.partition("?")
     query = dict(parse_qsl(query_text, keep_blank_values=True))
     body = _parsed(request.data)
@@ -83,6 +86,8 @@ def _at_the_door(github: GitHub, request: Request) -> Reply | None:
 def _routed(github: GitHub, request: Request, path: str, query: dict[str, str], body: Json) -> Reply:
     try:
         route, params = table.find(request.method, path)
+        if any(method == request.method and re.search(regex, path) for method, regex in github.denied):
+            return _failure(403, {})
         if unknown := sorted(query.keys() - route.query):
             raise Refusal(501, f"The stand-in does not know the parameter {unknown[0]} of {route.template}.")
         if body is _NOT_JSON:
@@ -91,7 +96,7 @@ def _routed(github: GitHub, request: Request, path: str, query: dict[str, str], 
         reply = Reply(route.status, route.answer(call), call.reply_headers)
     except Refusal as refusal:
         return refusal.reply
-    if request.method != "GET":
+    if request.method != "GET" or reply.status != 200:
         return reply
     tag = f'"{hashlib.sha256(reply.data).hexdigest()}"'
     if request.headers.get("if-none-match", "").removeprefix("W/") == tag:
@@ -113,7 +118,9 @@ def _failure(status: int, headers: dict[str, str]) -> Reply:
 
 
 def _usual_headers(github: GitHub) -> dict[str, str]:
+    scopes = None if github.actions_token else github.scopes
     return {
+        **({} if scopes is None else {"x-oauth-scopes": ", ".join(scopes)}),
         "date": formatdate(github.now(), usegmt=True),
         "x-ratelimit-limit": str(github.limit),
         "x-ratelimit-used": str(github.used),

@@ -9,8 +9,10 @@ from itertools import count
 
 from heeler.core.clock import Clock
 from heeler.core.values import Json
+from heeler.local.standin.agenda import Agenda
+from heeler.local.standin.records import CheckRun
 from heeler.local.standin.repo import Repo
-from heeler.local.standin.wire import Exchange
+from heeler.local.standin.wire import Exchange, Request
 
 
 @dataclass
@@ -30,6 +32,10 @@ class GitHub:
         self.login = login
         """Whose token it is. This account owns every repository, whatever the repository's name."""
         self.actions_token = False
+        self.scopes: tuple[str, ...] | None = ("repo", "workflow")
+        """None for a fine-grained token."""
+        self.app: str | None = None
+        """The slug of the App whose checks the token may ask for again."""
         self.api_url = "https://api.github.invalid"
         """Where it is served. `serve` sets this."""
         self.limit = 5000
@@ -42,6 +48,13 @@ class GitHub:
         self.requests: list[Exchange] = []
         self.observers: list[Callable[[Exchange], object]] = []
         self.on_event: list[Callable[[str, dict[str, Json]], object]] = []
+        self.agenda = Agenda(self)
+        """Of scripted CI, and of the agents in `habits`."""
+        self.log_links: dict[str, CheckRun] = {}
+        self.downloads: list[Request] = []
+        """The requests for a log, which do not go to the API."""
+        self.denied: list[tuple[str, str]] = []
+        """A method and a path's regex, for each thing that the token lacks the permission for."""
         self._faults: list[Fault] = []
         self._ids = count(3_000_000_001)  # GitHub's ids no longer fit in 32 bits
         self._lock = threading.RLock()

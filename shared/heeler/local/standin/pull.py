@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from heeler.core.values import Json
-from heeler.local.standin import ci
-from heeler.local.standin.records import CheckRun, Comment, Commit, IssueEvent, WorkflowRun
+from heeler.local.standin import actions, ci, history
+from heeler.local.standin.records import (
+    FAILING_LOG,
+    Annotation,
+    CheckRun,
+    Comment,
+    Commit,
+    IssueEvent,
+    LineComment,
+    Reaction,
+    Review,
+    Script,
+    WorkflowRun,
+)
 from heeler.local.standin.shapes import repos, webhooks
 
 if TYPE_CHECKING:
@@ -49,6 +61,9 @@ class Pull:
         self.labels: set[str] = set()
         self.comments: list[Comment] = []
         self.events: list[IssueEvent] = []
+        self.reviews: list[Review] = []
+        self.queued = False
+        self.maintainer_can_modify = False
         self.mergeable: bool | None = True
         self.merge_commit: Commit | None = None
         self.created_at = self.updated_at = repo.github.now()
@@ -65,6 +80,10 @@ class Pull:
     @property
     def fork(self) -> bool:
         return self.head_repo != self.repo.full_name
+
+    @property
+    def behind(self) -> bool:
+        return self.repo.tip.sha not in history.ancestry(self.repo, self.commits[-1])
 
     def edit(self, body: str | None, *, by: str | None = None) -> None:
         with self._acting(by) as actor:
@@ -113,24 +132,82 @@ class Pull:
             self.comments.remove(comment)
             self._comment_changed("deleted", comment, actor)
 
+    def react(self, comment: Comment, content: str = "eyes", *, by: str | None = None) -> None:
+        """No time changes, and no webhook is sent."""
+        with self._acting(by) as actor:
+            self.unreact(comment, content, by=actor)
+            comment.reactions.append(Reaction(self.github.next_id(), content, actor, self.github.now()))
+
+    def unreact(self, comment: Comment, content: str = "eyes", *, by: str | None = None) -> None:
+        with self._acting(by) as actor:
+            comment.reactions = [
+                each for each in comment.reactions if (each.content, each.author) != (content, actor)
+            ]
+
+    def review(
+        self,
+        state: str = "CHANGES_REQUESTED",
+        body: str = "",
+        comments: Iterable[tuple[str, int, str]] = (),
+        *,
+        by: str | None = None,
+    ) -> Review:
+        """Each of `comments` is a path, a line and a text."""
+        with self._acting(by) as actor:
+            lines = [LineComment(self.github.next_id(), *each) for each in comments]
+            review = Review(self.github.next_id(), actor, state, body, self.head, self.github.now(), lines)
+            self.reviews.append(review)
+            self._review_changed("submitted", review, actor)
+            return review
+
+    def dismiss(self, review: Review, *, by: str | None = None) -> None:
+        with self._acting(by) as actor:
+            review.state = "DISMISSED"
+            self._review_changed("dismissed", review, actor)
+
+    def record(self, event: str, *, by: str | None = None, app: str | None = None) -> None:
+        """Adds an event, and changes nothing else."""
+        with self._acting(by) as actor:
+            self.events.append(IssueEvent(self.github.next_id(), event, actor, self.github.now(), app=app))
+
+    def enqueue(self, *, by: str | None = None) -> None:
+        with self._acting(by) as actor:
+            self.queued = True
+            self._record("added_to_merge_queue", actor)
+            self._changed("enqueued", actor)
+
+    def dequeue(self, reason: str = "CI_FAILURE", *, by: str = "github-merge-queue[bot]") -> None:
+        with self._acting(by) as actor:
+            if self.queued:
+                self.queued = False
+                self._record("removed_from_merge_queue", actor)
+                self._changed("dequeued", actor, reason=reason)
+
     def push(
-        self, message: str = "Work on it", merge: bool = False, force: bool = False, *, by: str | None = None
+        self,
+        message: str = "Work on it",
+        merge: bool = False,
+        force: bool = False,
+        *,
+        by: str | None = None,
+        files: history.Changes | None = None,
     ) -> str:
         """`merge` merges the base in. `force` replaces the last commit, as an amend does."""
         with self._acting(by) as actor:
             before = self.commits.pop() if force else self.commits[-1]
             parents = before.parents[:1] if force else (before.sha,)
-            files = before.files
+            tree = before.files
             if merge:
-                self.base, files = self.repo.tip.sha, self.repo.tip.files
+                self.base, tree = self.repo.tip.sha, history.merged_files(self.repo, before)
                 parents += (self.base,)
-            commit = self.repo.new_commit(message, actor, parents, files)
+            commit = self.repo.new_commit(message, actor, parents, history.applied(tree, files or {}))
             self.commits.append(commit)
             if not self.fork:
                 self.repo.move_branch(self.branch, commit, actor, forced=force)
             if force:
                 self._record("head_ref_force_pushed", actor, commit=commit.sha)
             self._changed("synchronize", actor, before=before.sha, after=commit.sha)
+            self.dequeue("MANUAL")
             return commit.sha
 
     def close(self, merged: bool = False, *, by: str | None = None) -> None:
@@ -141,9 +218,11 @@ class Pull:
             self.repo.open_pulls -= 1
             if merged:
                 tip, message = self.repo.tip, f"Merge pull request #{self.number}"
-                self.merge_commit = self.repo.new_commit(message, actor, (tip.sha, self.head), tip.files)
+                files = history.merged_files(self.repo, self.commits[-1])
+                self.merge_commit = self.repo.new_commit(message, actor, (tip.sha, self.head), files)
                 self.repo.move_branch(self.repo.default_branch, self.merge_commit, actor)
                 self._record("merged", actor, commit=self.merge_commit.sha)
+            self.dequeue("MERGE" if merged else "MANUAL")
             self._record("closed", actor)
             self._changed("closed", actor)
 
@@ -191,6 +270,33 @@ class Pull:
         with self._acting(by) as actor:
             return ci.workflow_run(self, name, status, conclusion, actor)
 
+    def run_ci(
+        self,
+        *outcomes: str,
+        takes: float = 0,
+        held: bool = False,
+        job: str = "test",
+        workflow: str = "CI",
+        log: str | bytes | None = FAILING_LOG,
+        annotations: Iterable[Annotation] = (),
+        by: str | None = None,
+    ) -> WorkflowRun:
+        """Runs an Actions workflow on this head. Each attempt has the next outcome, and the last repeats.
+
+        So `run_ci("failure", "success")` is flaky. One that `takes` time ends through `GitHub.agenda`.
+        """
+        with self._acting(by) as actor:
+            script = Script(job, outcomes or ("success",), takes, log, tuple(annotations))
+            run = ci.new_run(self.repo, self.commits[-1], workflow, self.branch, actor)
+            return actions.launch(self.repo, self.commits[-1], run, script, held)
+
+    def approve_ci(self) -> None:
+        """Presses the button that releases this head's held runs."""
+        with self.github.locked():
+            for run in self.commits[-1].runs:
+                if run.conclusion == "action_required":
+                    actions.begin(self.repo, self.commits[-1], run)
+
     @contextmanager
     def _acting(self, by: str | None) -> Iterator[str]:
         with self.github.locked():
@@ -206,3 +312,7 @@ class Pull:
     def _comment_changed(self, action: str, comment: Comment, actor: str, **details: Json) -> None:
         self.updated_at = self.github.now()
         self.repo.emit("issue_comment", actor, webhooks.issue_comment(self, comment, action) | details)
+
+    def _review_changed(self, action: str, review: Review, actor: str) -> None:
+        self.updated_at = self.github.now()
+        self.repo.emit("pull_request_review", actor, webhooks.review(self, review, action))

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from heeler.core.errors import UsageError
 from heeler.core.values import Json, digest
+from heeler.local.standin import ci, history
 from heeler.local.standin.pull import Pull
-from heeler.local.standin.records import Commit
+from heeler.local.standin.records import CheckRun, Commit, Issue, Protection, WorkflowRun
 from heeler.local.standin.shapes import webhooks
 
 if TYPE_CHECKING:
     from heeler.local.standin.github import GitHub
+
+_WORKFLOWS = ".github/workflows/"
+_WORKFLOW_NAME = re.compile(rb"^name: *(.+)", re.MULTILINE)
 
 
 class Repo:
@@ -28,8 +33,12 @@ class Repo:
         self.writers = {github.login}
         self.pulls: dict[int, Pull] = {}
         self.open_pulls = 0
+        self.issues: dict[int, Issue] = {}
+        self.protection = Protection()
         self.workflows: dict[str, Collection[str]] = {}
         """Each workflow's file name, and the inputs that it declares."""
+        self.disabled_workflows: set[str] = set()
+        """By file name."""
         self.dispatches: list[dict[str, Json]] = []
         """Each has `event_type` and `client_payload`."""
         self.workflow_dispatches: list[dict[str, Json]] = []
@@ -55,6 +64,85 @@ class Repo:
             del files[path]
             self._commit_files(f"Delete {path}", files)
 
+    def advance(self, *conflicting: Pull) -> None:
+        """Commits to the default branch, so that every pull request is behind, and these conflict."""
+        with self.github.locked():
+            for pull in conflicting:
+                pull.mergeable = False
+            self._commit_files("Other work", self.tip.files)
+
+    def protect(
+        self, *checks: str, up_to_date: bool = False, merge_queue: bool = False, by_ruleset: bool = False
+    ) -> None:
+        self.protection = Protection(checks, up_to_date, merge_queue, by_ruleset)
+
+    def check(self, name: str = "test", conclusion: str | None = "success") -> CheckRun:
+        """As `Pull.check`, on the default branch."""
+        with self.github.locked():
+            return ci.check(self, self.tip, name, conclusion, self.github.login)
+
+    def start_run(
+        self,
+        name: str,
+        event: str = "workflow_dispatch",
+        *,
+        branch: str | None = None,
+        title: str | None = None,
+        file: str | None = None,
+        by: str | None = None,
+    ) -> WorkflowRun:
+        """A workflow run that is not a pull request's CI. It is in progress until `end_run`."""
+        with self.github.locked():
+            branch = branch or self.default_branch
+            commit = self.commits[self.branches[branch]]
+            run = ci.new_run(self, commit, name, branch, by or self.github.login)
+            run.event, run.title, run.path = event, title or name, file and _WORKFLOWS + file
+            ci.move(self, commit, run, "in_progress")
+            return run
+
+    def end_run(self, run: WorkflowRun, conclusion: str = "success") -> None:
+        with self.github.locked():
+            commit = next(commit for commit in self.commits.values() if run in commit.runs)
+            ci.move(self, commit, run, "completed", conclusion)
+
+    def workflow_names(self) -> dict[str, str]:
+        """By path: those in `workflows`, and those that have a file."""
+        names = {_WORKFLOWS + file: _WORKFLOWS + file for file in self.workflows}
+        for path, data in self.tip.files.items():
+            if path.startswith(_WORKFLOWS) and path.endswith((".yml", ".yaml")):
+                named = _WORKFLOW_NAME.search(data)
+                names[path] = named[1].decode(errors="replace").strip("'\" \r") if named else path
+        return names
+
+    def open_issue(self, title: str = "Make a change", body: str = "", author: str | None = None) -> Issue:
+        with self.github.locked():
+            github, number = self.github, self._next_number()
+            self.issues[number] = Issue(
+                github.next_id(), number, title, body, author or github.login, github.now()
+            )
+            return self.issues[number]
+
+    def push_branch(self, branch: str, files: history.Changes | None = None, *, by: str | None = None) -> str:
+        """A new branch, one commit ahead of the default one, with no pull request."""
+        with self.github.locked():
+            by = by or self.github.login
+            commit = self.new_commit(
+                "Work on it", by, (self.tip.sha,), history.applied(self.tip.files, files or {})
+            )
+            self.move_branch(branch, commit, by)
+            return commit.sha
+
+    def propose(self, branch: str, title: str, body: str, author: str, draft: bool) -> Pull:
+        """Opens a pull request for a branch that is there already."""
+        head = self.commits[self.branches[branch]]
+        pull = Pull(self, self._next_number(), title, body, author, branch, head, False, draft)
+        pull.base = history.merge_base(self, self.tip, head).sha
+        pull.commits = history.in_order(self, history.ancestry(self, head) - history.ancestry(self, self.tip))
+        self.pulls[pull.number] = pull
+        self.open_pulls += 1
+        self.emit("pull_request", author, webhooks.pull_request(pull, "opened"))
+        return pull
+
     def open_pull(
         self,
         title: str = "Make a change",
@@ -67,7 +155,7 @@ class Repo:
     ) -> Pull:
         with self.github.locked():
             author = author or self.github.login
-            number = len(self.pulls) + 1
+            number = self._next_number()
             first = self.new_commit(title, author, (self.tip.sha,), self.tip.files)
             pull = Pull(
                 self, number, title, body or "", author, branch or f"change-{number}", first, fork, draft
@@ -113,6 +201,9 @@ class Repo:
 
     def emit(self, event: str, sender: str, payload: dict[str, Json]) -> None:
         self.github.emit(event, {**payload, **webhooks.envelope(self, sender)})
+
+    def _next_number(self) -> int:
+        return len(self.pulls) + len(self.issues) + 1
 
     def _commit_files(self, message: str, files: Mapping[str, bytes]) -> None:
         by = self.github.login

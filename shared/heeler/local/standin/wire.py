@@ -24,9 +24,13 @@ class Reply:
     body: Json = None
     headers: dict[str, str] = field(default_factory=dict)
     """By lower-case name."""
+    raw: bytes | None = field(default=None, repr=False)
+    """Plain text, in place of JSON."""
 
     @cached_property
     def data(self) -> bytes:
+        if self.raw is not None:
+            return self.raw
         return b"" if self.body is None else json.dumps(self.body, separators=(",", ":")).encode()
 
 

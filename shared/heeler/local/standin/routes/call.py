@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from heeler.core.values import Json
 from heeler.local.standin.github import GitHub
 from heeler.local.standin.pull import Pull
+from heeler.local.standin.records import Comment
 from heeler.local.standin.repo import Repo
 from heeler.local.standin.shapes.basics import named_id
 from heeler.local.standin.wire import NotFound, Refusal
@@ -40,6 +41,14 @@ class Call:
         if pull is None:
             raise NotFound
         return pull
+
+    @property
+    def comment(self) -> tuple[Pull, Comment]:
+        for pull in self.repo.pulls.values():
+            for comment in pull.comments:
+                if str(comment.id) == self.params["comment_id"]:
+                    return pull, comment
+        raise NotFound
 
     def given(self, name: str, kind: type, default: object = _REQUIRED) -> Json:
         """A field of the request's body."""

@@ -2,7 +2,7 @@
 
 from heeler.core.values import Json
 from heeler.local.standin.routes.call import Call
-from heeler.local.standin.shapes import basics, checks, pulls, repos
+from heeler.local.standin.shapes import basics, checks, pulls, repos, reviews
 from heeler.local.standin.wire import NotFound, Refusal
 
 _MOST_COMMITS_LISTED = 250
@@ -15,7 +15,7 @@ def user(call: Call) -> Json:
 
 
 def repository(call: Call) -> Json:
-    return repos.repository(call.repo) | {"network_count": 0, "subscribers_count": 0}
+    return repos.repository(call.repo) | repos.seen_by_token(call.repo)
 
 
 def branch(call: Call) -> Json:
@@ -76,6 +76,25 @@ def comments(call: Call) -> Json:
     return [pulls.comment(call.pull, each) for each in call.page(call.pull.comments)]
 
 
+def reactions(call: Call) -> Json:
+    return [pulls.reaction(call.repo, each) for each in call.page(call.comment[1].reactions)]
+
+
+def issue(call: Call) -> Json:
+    number = call.params["issue_number"]
+    plain = call.repo.issues.get(int(number)) if number.isdecimal() else None
+    return pulls.plain_issue(call.repo, plain) if plain else pulls.issue(call.pull)
+
+
+def review_list(call: Call) -> Json:
+    return [reviews.review(call.pull, each) for each in call.page(call.pull.reviews)]
+
+
+def review_comments(call: Call) -> Json:
+    found = [(review, comment) for review in call.pull.reviews for comment in review.comments]
+    return [reviews.line_comment(call.pull, *each) for each in call.page(found)]
+
+
 def events(call: Call) -> Json:
     return [pulls.event(call.pull, each) for each in call.page(call.pull.events)]
 
@@ -103,6 +122,11 @@ def workflow_runs(call: Call) -> Json:
     repo, sha = call.repo, call.query.get("head_sha")
     found = [
         (commit, run) for commit in repo.commits.values() if sha in {None, commit.sha} for run in commit.runs
+    ]
+    found = [
+        (commit, run)
+        for commit, run in found
+        if call.query.get("status", run.status) in {run.status, run.conclusion}
     ]
     found.sort(key=lambda pair: -pair[1].id)
     page = [checks.workflow_run(repo, commit, run) for commit, run in call.page(found)]

@@ -7,11 +7,11 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from heeler.core.values import Json
-from heeler.local.standin.routes import reads, writes
+from heeler.local.standin.routes import merges, reads, runs, writes
 from heeler.local.standin.routes.call import Call
 from heeler.local.standin.wire import NotFound
 
-_MAY_HOLD_SLASHES = {"path", "branch", "ref"}
+_MAY_HOLD_SLASHES = {"path", "branch", "ref", "basehead"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class Route:
 
 _REPO = "/repos/{owner}/{repo}"
 _ISSUE = _REPO + "/issues/{issue_number}"
+_PULL = _REPO + "/pulls/{pull_number}"
+_RUN = _REPO + "/actions/runs/{run_id}"
+_CHECK = _REPO + "/check-runs/{check_run_id}"
 _PAGED = ("page", "per_page")
 
 ROUTES = (
@@ -50,8 +53,32 @@ ROUTES = (
     Route("GET", _REPO + "/commits/{ref}/check-runs", reads.check_runs, (*_PAGED, "filter")),
     Route("GET", _REPO + "/commits/{ref}/status", reads.combined_status, _PAGED),
     Route(
-        "GET", _REPO + "/actions/runs", reads.workflow_runs, (*_PAGED, "head_sha", "exclude_pull_requests")
+        "GET",
+        _REPO + "/actions/runs",
+        reads.workflow_runs,
+        (*_PAGED, "head_sha", "status", "exclude_pull_requests"),
     ),
+    Route("GET", _ISSUE, reads.issue),
+    Route("GET", _REPO + "/issues/comments/{comment_id}/reactions", reads.reactions, _PAGED),
+    Route("GET", _PULL + "/reviews", reads.review_list, _PAGED),
+    Route("GET", _PULL + "/comments", reads.review_comments, _PAGED),
+    Route("GET", _PULL + "/files", merges.files, _PAGED),
+    Route("GET", _REPO + "/rules/branches/{branch}", merges.rules, _PAGED),
+    Route("GET", _REPO + "/compare/{basehead}", merges.compare, _PAGED),
+    Route("GET", _REPO + "/actions/workflows", runs.workflows, _PAGED),
+    Route("GET", _RUN + "/jobs", runs.jobs, _PAGED),
+    Route("GET", _REPO + "/actions/jobs/{job_id}/logs", runs.job_log, status=302),
+    Route("GET", _CHECK + "/annotations", runs.annotations, _PAGED),
+    Route("POST", _CHECK + "/rerequest", runs.rerequest, status=201),
+    Route("POST", _RUN + "/rerun-failed-jobs", runs.rerun_failed_jobs, status=201),
+    Route("POST", _RUN + "/rerun", runs.rerun, status=201),
+    Route("POST", _RUN + "/approve", runs.approve, status=201),
+    Route("POST", _REPO + "/pulls", merges.open_pull, status=201),
+    Route("PATCH", _PULL, writes.update_pull),
+    Route("PUT", _PULL + "/update-branch", merges.update_branch, status=202),
+    Route("PUT", _PULL + "/merge", merges.merge),
+    Route("POST", _REPO + "/labels", writes.create_label, status=201),
+    Route("DELETE", _ISSUE + "/labels/{name}", writes.remove_label),
     Route("POST", _ISSUE + "/comments", writes.create_comment, status=201),
     Route("PATCH", _REPO + "/issues/comments/{comment_id}", writes.update_comment),
     Route("POST", _ISSUE + "/labels", writes.add_labels),

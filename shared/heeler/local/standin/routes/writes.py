@@ -1,10 +1,11 @@
-"""The POST and PATCH operations. Each checks everything before it changes anything."""
+"""Comments, bodies, labels and dispatches. Each write checks everything before it changes anything."""
 
 import json
+import re
 
 from heeler.core.values import Json
 from heeler.local.standin.routes.call import Call
-from heeler.local.standin.shapes import pulls, webhooks
+from heeler.local.standin.shapes import pulls, repos, webhooks
 from heeler.local.standin.wire import NotFound, Refusal
 
 _LONGEST_COMMENT = 65_536
@@ -18,12 +19,41 @@ def create_comment(call: Call) -> Json:
 
 
 def update_comment(call: Call) -> Json:
-    for pull in call.repo.pulls.values():
-        for comment in pull.comments:
-            if str(comment.id) == call.params["comment_id"]:
-                pull.edit_comment(comment, _comment_text(call), by=call.github.actor)
-                return pulls.comment(pull, comment)
-    raise NotFound
+    pull, comment = call.comment
+    pull.edit_comment(comment, _comment_text(call), by=call.github.actor)
+    return pulls.comment(pull, comment)
+
+
+def update_pull(call: Call) -> Json:
+    pull = call.pull
+    body = call.given("body", str, pull.body)
+    if other := sorted(call.body.keys() - {"body"}):
+        raise Refusal(501, f"The stand-in cannot change a pull request's {other[0]}.")
+    if len(body) > _LONGEST_COMMENT:
+        raise Refusal(422, "Validation Failed", {"resource": "Issue", "field": "body", "code": "invalid"})
+    pull.edit(body, by=call.github.actor)
+    return pulls.full(pull)
+
+
+def create_label(call: Call) -> Json:
+    repo, name = call.repo, call.given("name", str)
+    for field, code, wrong in (
+        ("name", "invalid", not 0 < len(name) <= _LONGEST_LABEL),
+        ("name", "already_exists", name.lower() in {label.lower() for label in repo.labels}),
+        ("color", "invalid", not re.fullmatch("[0-9a-fA-F]{6}", call.given("color", str, "ededed"))),
+        ("description", "invalid", len(call.given("description", str, "")) > 100),
+    ):
+        if wrong:
+            raise Refusal(422, "Validation Failed", {"resource": "Label", "field": field, "code": code})
+    return repos.label(repo, repo.ensure_label(name, call.github.actor))
+
+
+def remove_label(call: Call) -> Json:
+    pull, name = call.pull, call.params["name"]
+    if name.lower() not in {label.lower() for label in pull.labels}:
+        raise NotFound("Label does not exist")
+    pull.unlabel(name, by=call.github.actor)
+    return pulls.labels(pull)
 
 
 def add_labels(call: Call) -> Json:

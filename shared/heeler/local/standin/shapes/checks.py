@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from heeler.core.values import Json
-from heeler.local.standin.records import CheckRun, Commit, Status, WorkflowRun
+from heeler.local.standin.records import Annotation, CheckRun, Commit, Status, WorkflowRun
 from heeler.local.standin.shapes import repos
 from heeler.local.standin.shapes.basics import WEB, identity, named_id, timestamp, user
 
 if TYPE_CHECKING:
     from heeler.local.standin.repo import Repo
 
+PASSING = {"success", "neutral", "skipped"}
+
 _APP = "stand-in-ci"
 _CLONE_LINKS = {"clone_url", "git_url", "mirror_url", "ssh_url", "svn_url"}
 
 
 def all_pass(commit: Commit) -> bool:
-    return all(check.conclusion in {"success", "neutral", "skipped"} for check in commit.latest_checks())
+    return all(check.conclusion in PASSING for check in commit.latest_checks())
 
 
 def check_run(repo: Repo, commit: Commit, run: CheckRun) -> dict[str, Json]:
@@ -34,11 +36,42 @@ def check_run(repo: Repo, commit: Commit, run: CheckRun) -> dict[str, Json]:
         "url": url,
         **dict.fromkeys(["html_url", "details_url"], f"{repos.web_url(repo)}/runs/{run.id}"),
         "external_id": "",
-        "output": dict.fromkeys(["title", "summary", "text"])
-        | {"annotations_count": 0, "annotations_url": f"{url}/annotations"},
-        "check_suite": {"id": commit.suite_id},
-        "app": _app(repo),
+        "output": {"title": run.title, "summary": run.summary, "text": run.text}
+        | {"annotations_count": len(run.annotations), "annotations_url": f"{url}/annotations"},
+        "check_suite": {"id": run.suite_id or commit.suite_id},
+        "app": app(repo, run.app),
         "pull_requests": _pulls_at(repo, commit),
+    }
+
+
+def annotation(repo: Repo, commit: Commit, note: Annotation) -> dict[str, Json]:
+    return {
+        "path": note.path,
+        "blob_href": f"{repos.web_url(repo)}/blob/{commit.sha}/{quote(note.path)}",
+        **dict.fromkeys(["start_line", "end_line"], note.line),
+        **dict.fromkeys(["start_column", "end_column", "raw_details"]),
+        "annotation_level": note.level,
+        "title": note.title,
+        "message": note.message,
+    }
+
+
+def job(repo: Repo, commit: Commit, run: WorkflowRun, job: CheckRun) -> dict[str, Json]:
+    check = check_run(repo, commit, job)
+    shared = ["id", "node_id", "name", "head_sha", "status", "conclusion", "started_at", "completed_at"]
+    return {
+        **{key: check[key] for key in shared},
+        "created_at": check["started_at"],
+        "run_id": run.id,
+        "run_attempt": run.attempt,
+        "workflow_name": run.name,
+        "head_branch": run.branch,
+        "url": f"{repos.api_url(repo)}/actions/jobs/{job.id}",
+        "run_url": f"{repos.api_url(repo)}/actions/runs/{run.id}",
+        "html_url": f"{repos.web_url(repo)}/actions/runs/{run.id}/job/{job.id}",
+        "check_run_url": check["url"],
+        "labels": ["ubuntu-latest"],
+        **dict.fromkeys(["runner_id", "runner_name", "runner_group_id", "runner_group_name"]),
     }
 
 
@@ -48,14 +81,14 @@ def check_suite(repo: Repo, commit: Commit) -> dict[str, Json]:
         **identity("CheckSuite", commit.suite_id),
         "head_sha": commit.sha,
         "head_branch": next((name for name, sha in repo.branches.items() if sha == commit.sha), None),
-        "before": commit.parents[0],
+        "before": commit.parents[0] if commit.parents else "0" * 40,
         "after": commit.sha,
         "status": "completed" if ended else "in_progress",
         "conclusion": ("success" if all_pass(commit) else "failure") if ended else None,
         "created_at": timestamp(commit.at),
         "updated_at": timestamp(repo.github.now()),
         "url": f"{repos.api_url(repo)}/check-suites/{commit.suite_id}",
-        "app": _app(repo),
+        "app": app(repo, _APP),
         "pull_requests": _pulls_at(repo, commit),
     }
 
@@ -90,14 +123,14 @@ def combined_status(repo: Repo, commit: Commit, page: list[Status]) -> dict[str,
     }
 
 
-def workflow(repo: Repo, name: str) -> dict[str, Json]:
-    path = f".github/workflows/{name.lower().replace(' ', '-')}.yml"
+def workflow(repo: Repo, name: str, path: str | None) -> dict[str, Json]:
+    path = path or f".github/workflows/{name.lower().replace(' ', '-')}.yml"
     return {
-        **identity("Workflow", named_id(name)),
+        **identity("Workflow", named_id(path)),
         "name": name,
         "path": path,
-        "state": "active",
-        "url": f"{repos.api_url(repo)}/actions/workflows/{named_id(name)}",
+        "state": "disabled_manually" if path.rpartition("/")[2] in repo.disabled_workflows else "active",
+        "url": f"{repos.api_url(repo)}/actions/workflows/{named_id(path)}",
         "html_url": f"{repos.web_url(repo)}/blob/{repo.default_branch}/{path}",
         "badge_url": f"{repos.web_url(repo)}/workflows/{quote(name)}/badge.svg",
         **dict.fromkeys(["created_at", "updated_at"], timestamp(repo.created_at)),
@@ -106,13 +139,13 @@ def workflow(repo: Repo, name: str) -> dict[str, Json]:
 
 def workflow_run(repo: Repo, commit: Commit, run: WorkflowRun) -> dict[str, Json]:
     url = f"{repos.api_url(repo)}/actions/runs/{run.id}"
-    definition = workflow(repo, run.name)
+    definition = workflow(repo, run.name, run.path)
     head_repo = next((pull.head_repo for pull in repo.pulls.values() if pull.head == commit.sha), None)
     return {
         **identity("WorkflowRun", run.id),
         "name": run.name,
-        "display_title": commit.message,
-        "event": "pull_request",
+        "display_title": run.title or commit.message,
+        "event": run.event,
         "status": run.status,
         "conclusion": run.conclusion,
         "run_number": 1,
@@ -159,14 +192,14 @@ def _minimal(repo: Repo, full_name: str | None = None) -> dict[str, Json]:
     return {key: value for key, value in fields.items() if key in kept or key in links}
 
 
-def _app(repo: Repo) -> dict[str, Json]:
+def app(repo: Repo, slug: str) -> dict[str, Json]:
     return {
-        **identity("App", named_id(_APP)),
-        "slug": _APP,
-        "name": "Stand-in CI",
+        **identity("App", named_id(slug)),
+        "slug": slug,
+        "name": slug,
         "description": None,
-        "owner": user(repo.github.api_url, _APP),
-        **dict.fromkeys(["external_url", "html_url"], f"{WEB}/apps/{_APP}"),
+        "owner": user(repo.github.api_url, slug),
+        **dict.fromkeys(["external_url", "html_url"], f"{WEB}/apps/{slug}"),
         **dict.fromkeys(["created_at", "updated_at"], timestamp(repo.created_at)),
         "permissions": {"checks": "write"},
         "events": [],

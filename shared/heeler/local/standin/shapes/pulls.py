@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from heeler.core.values import Json
-from heeler.local.standin.records import Comment, IssueEvent
+from heeler.local.standin.records import Comment, Issue, IssueEvent, Reaction
 from heeler.local.standin.shapes import checks, repos
 from heeler.local.standin.shapes.basics import identity, timestamp, user
 
 if TYPE_CHECKING:
     from heeler.local.standin.pull import Pull
+    from heeler.local.standin.repo import Repo
 
 
 def labels(pull: Pull) -> list[Json]:
@@ -54,8 +56,8 @@ def full(pull: Pull) -> dict[str, Json]:
         "merged": merge is not None,
         "merged_by": user(pull.github.api_url, merge.author) if merge else None,
         "mergeable": None if merge else pull.mergeable,
-        "mergeable_state": _mergeable_state(pull),
-        "maintainer_can_modify": False,
+        "mergeable_state": mergeable_state(pull),
+        "maintainer_can_modify": pull.fork and pull.maintainer_can_modify,
         "comments": len(pull.comments),
         "commits": len(pull.commits),
         **dict.fromkeys(["review_comments", "additions", "deletions", "changed_files"], 0),
@@ -65,19 +67,41 @@ def full(pull: Pull) -> dict[str, Json]:
 def issue(pull: Pull) -> dict[str, Json]:
     """The issue that every pull request also is."""
     api = repos.api_url(pull.repo)
-    url = f"{api}/issues/{pull.number}"
     return {
         **identity("Issue", pull.id),
         **_issue_fields(pull),
-        "url": url,
+        **_issue_links(pull.repo, pull.number),
         "html_url": _page(pull),
-        "repository_url": api,
-        "labels_url": f"{url}/labels{{/name}}",
-        "comments_url": f"{url}/comments",
-        "events_url": f"{url}/events",
         "comments": len(pull.comments),
-        "reactions": _no_reactions(url),
         "pull_request": {"url": f"{api}/pulls/{pull.number}", "html_url": _page(pull)},
+    }
+
+
+def plain_issue(repo: Repo, issue: Issue) -> dict[str, Json]:
+    return {
+        **identity("Issue", issue.id),
+        **_issue_links(repo, issue.number),
+        "html_url": f"{repos.web_url(repo)}/issues/{issue.number}",
+        "number": issue.number,
+        "state": "open",
+        "title": issue.title,
+        "body": issue.body or None,
+        "user": user(repo.github.api_url, issue.author),
+        "author_association": repos.association(repo, issue.author),
+        "labels": [],
+        "comments": 0,
+        "locked": False,
+        **dict.fromkeys(["created_at", "updated_at"], timestamp(issue.created_at)),
+        **dict.fromkeys(["assignee", "milestone", "closed_at"]),
+    }
+
+
+def reaction(repo: Repo, reaction: Reaction) -> dict[str, Json]:
+    return {
+        **identity("Reaction", reaction.id),
+        "content": reaction.content,
+        "user": user(repo.github.api_url, reaction.author),
+        "created_at": timestamp(reaction.created_at),
     }
 
 
@@ -94,7 +118,7 @@ def comment(pull: Pull, comment: Comment) -> dict[str, Json]:
         "body": comment.body,
         "created_at": timestamp(comment.created_at),
         "updated_at": timestamp(comment.updated_at),
-        "reactions": _no_reactions(url),
+        "reactions": _reactions(url, comment.reactions),
         "performed_via_github_app": None,
     }
 
@@ -109,13 +133,25 @@ def event(pull: Pull, event: IssueEvent) -> dict[str, Json]:
         "commit_id": event.commit,
         "commit_url": event.commit and f"{api}/commits/{event.commit}",
         "created_at": timestamp(event.created_at),
-        "performed_via_github_app": None,
+        "performed_via_github_app": event.app and checks.app(pull.repo, event.app),
         **({"label": {"name": event.label, "color": "ededed"}} if event.label else {}),
     }
 
 
 def _page(pull: Pull) -> str:
     return f"{repos.web_url(pull.repo)}/pull/{pull.number}"
+
+
+def _issue_links(repo: Repo, number: int) -> dict[str, Json]:
+    url = f"{repos.api_url(repo)}/issues/{number}"
+    return {
+        "url": url,
+        "repository_url": repos.api_url(repo),
+        "labels_url": f"{url}/labels{{/name}}",
+        "comments_url": f"{url}/comments",
+        "events_url": f"{url}/events",
+        "reactions": _reactions(url, ()),
+    }
 
 
 def _issue_fields(pull: Pull) -> dict[str, Json]:
@@ -148,16 +184,23 @@ def _end(pull: Pull, full_name: str | None, ref: str, sha: str) -> dict[str, Jso
     }
 
 
-def _mergeable_state(pull: Pull) -> str:
+def mergeable_state(pull: Pull) -> str:
     if pull.mergeable is None or pull.merge_commit:
         return "unknown"
     if not pull.mergeable:
         return "dirty"
-    head = pull.commits[-1]
+    head, protection = pull.commits[-1], pull.repo.protection
+    if protection.up_to_date and pull.behind:
+        return "behind"
+    passed = {check.name for check in head.latest_checks() if check.conclusion in checks.PASSING}
+    passed |= {status.context for status in head.latest_statuses() if status.state == "success"}
+    if not passed.issuperset(protection.checks):
+        return "blocked"
     statuses_pass = all(status.state == "success" for status in head.latest_statuses())
     return "clean" if statuses_pass and checks.all_pass(head) else "unstable"
 
 
-def _no_reactions(url: str) -> dict[str, Json]:
-    kinds = ["total_count", "+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes"]
-    return {"url": f"{url}/reactions", **dict.fromkeys(kinds, 0)}
+def _reactions(url: str, given: Sequence[Reaction]) -> dict[str, Json]:
+    kinds = ["+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes"]
+    counts = {kind: sum(each.content == kind for each in given) for kind in kinds}
+    return {"url": f"{url}/reactions", "total_count": len(given), **counts}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from heeler.core.values import Json
-from heeler.local.standin.records import Commit
+from heeler.local.standin.records import Commit, Protection
 from heeler.local.standin.shapes.basics import WEB, identity, is_bot, named_id, timestamp, user
 
 if TYPE_CHECKING:
@@ -101,6 +101,17 @@ def _fixed_fields(api: str, full_name: str) -> dict[str, Json]:
     }
 
 
+def seen_by_token(repo: Repo) -> dict[str, Json]:
+    """What only the repository's own reply has."""
+    writes = repo.is_writer(repo.github.login)
+    return {
+        "network_count": 0,
+        "subscribers_count": 0,
+        "permissions": dict.fromkeys(["admin", "maintain", "push", "triage"], writes) | {"pull": True},
+        **{f"allow_{method}": True for method in ["merge_commit", "squash_merge", "rebase_merge"] if writes},
+    }
+
+
 def association(repo: Repo, login: str | None) -> str:
     if login is None or not repo.is_writer(login):
         return "NONE"
@@ -172,14 +183,38 @@ def commit(repo: Repo, commit: Commit) -> dict[str, Json]:
 
 def branch(repo: Repo, name: str) -> dict[str, Json]:
     url = f"{api_url(repo)}/branches/{quote(name)}"
+    protection = repo.protection if name == repo.default_branch else Protection()
+    classic = protection != Protection() and not protection.by_ruleset
+    names = protection.checks if classic else ()
+    required = {
+        "enforcement_level": "non_admins" if names else "off",
+        "contexts": list(names),
+        "checks": [{"context": each, "app_id": None} for each in names],
+    }
     return {
         "name": name,
         "commit": commit(repo, repo.commits[repo.branches[name]]),
-        "protected": False,
-        "protection": {"enabled": False},
+        "protected": protection != Protection(),
+        "protection": {"enabled": classic, "required_status_checks": required},
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": f"{web_url(repo)}/tree/{quote(name)}"},
     }
+
+
+def rules(repo: Repo, branch: str) -> list[Json]:
+    protection, found = repo.protection, list[dict[str, Json]]()
+    if branch != repo.default_branch or not protection.by_ruleset:
+        return []
+    if protection.checks:
+        parameters = {
+            "required_status_checks": [{"context": name} for name in protection.checks],
+            "strict_required_status_checks_policy": protection.up_to_date,
+        }
+        found.append({"type": "required_status_checks", "parameters": parameters})
+    if protection.merge_queue:
+        found.append({"type": "merge_queue"})
+    source = {"ruleset_source_type": "Repository", "ruleset_source": repo.full_name, "ruleset_id": 1}
+    return [rule | source for rule in [{"type": "deletion"}, *found]]
 
 
 def entry(repo: Repo, ref: str, path: str, data: bytes | None) -> dict[str, Json]:

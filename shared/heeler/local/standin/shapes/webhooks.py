@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heeler.core.values import Json
-from heeler.local.standin.records import CheckRun, Comment, Commit, Status, WorkflowRun
-from heeler.local.standin.shapes import checks, pulls, repos
+from heeler.local.standin.records import CheckRun, Comment, Commit, Review, Status, WorkflowRun
+from heeler.local.standin.shapes import checks, pulls, repos, reviews
 from heeler.local.standin.shapes.basics import identity, user
 
 if TYPE_CHECKING:
@@ -25,6 +25,11 @@ def pull_request(pull: Pull, action: str) -> dict[str, Json]:
 
 def issue_comment(pull: Pull, comment: Comment, action: str) -> dict[str, Json]:
     return {"action": action, "issue": pulls.issue(pull), "comment": pulls.comment(pull, comment)}
+
+
+def review(pull: Pull, review: Review, action: str) -> dict[str, Json]:
+    shape = reviews.review(pull, review) | {"state": review.state.lower()}
+    return {"action": action, "review": shape, "pull_request": pulls.listed(pull)}
 
 
 def label_created(repo: Repo, name: str) -> dict[str, Json]:
@@ -85,7 +90,7 @@ def status(repo: Repo, commit: Commit, status: Status) -> dict[str, Json]:
 def workflow_run(repo: Repo, commit: Commit, run: WorkflowRun, action: str) -> dict[str, Json]:
     return {
         "action": action,
-        "workflow": checks.workflow(repo, run.name),
+        "workflow": checks.workflow(repo, run.name, run.path),
         "workflow_run": checks.workflow_run(repo, commit, run),
     }
 
