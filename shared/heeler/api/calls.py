@@ -16,6 +16,13 @@ class Services(Protocol):
 
 
 @dataclass(frozen=True)
+class AuditKey:
+    """A service: the key that signs the audit log."""
+
+    value: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
 class OpenCall:
     """From someone who has shown no token."""
 

@@ -35,13 +35,13 @@ def resolve(route: Route, call: Call | OpenCall, event: dict[str, Any]) -> Reply
         resolver = _resolvers.by_route[route] = _resolver_for(route)
     # Powertools keeps the event on its class, for all threads. This hides that one.
     resolver.current_event = APIGatewayProxyEventV2(event)
-    resolver.append_context(call=call)
+    resolver.context["call"] = call
     try:
         reply = resolver.resolve(event, cast(Any, None))
     except RequestValidationError as error:
         raise Problem(422, _worded(error)) from None
     finally:
-        resolver.clear_context()
+        resolver.context.clear()
     headers = {name.lower(): value for name, value in reply["headers"].items()}
     return {**reply, "headers": headers, "body": reply["body"] or ""}
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast, runtime_checkable
 
 from heeler.access.secrets import Secrets
+from heeler.api.calls import AuditKey
 from heeler.app.secrets import secrets_of
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class AppServices:
 
     def _offers(self) -> Iterator[Offers]:
         """Cheapest first: a route that needs no engine does not load it."""
-        yield {Secrets: lambda: secrets_of(self._app)}
+        yield {Secrets: lambda: secrets_of(self._app), AuditKey: lambda: AuditKey(self._app.audit_key())}
         from heeler.app.features import feature_classes
 
         engine = self._app.engine
