@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from heeler.api.files import FOLDER
+from heeler.api.limits import MAX_BODY_BYTES
 from heeler.local import server
 from heeler.local.server import CannotListen, PortInUse, serving
 from heeler.services.github.webhooks import MAX_PAYLOAD
@@ -51,7 +53,9 @@ def test_a_delivery_goes_through_the_webhook(app, url):
     ("method", "path", "status", "allow"),
     [
         ("GET", "/healthz", 200, None),
-        ("GET", "/", 404, None),
+        ("GET", "/", 200, None),
+        ("HEAD", "/", 200, None),
+        ("GET", "/v1/me", 401, None),
         ("POST", "/webhook/more", 404, None),
         ("GET", "/webhook", 405, "POST"),
         ("HEAD", "/webhook", 405, "POST"),
@@ -85,6 +89,19 @@ def test_a_body_that_never_comes_is_given_up_on(url, monkeypatch):
     assert ask(url, "POST", "/webhook", headers={"Content-Length": "10"}).status == 408
 
 
+@pytest.mark.parametrize(("path", "status"), [("/v1/pair", 413), ("/v1/members", 401)])
+def test_the_api_refuses_an_excess_without_waiting_for_it(url, path, status):
+    unfinished = b"%x\r\n" % (2 * MAX_BODY_BYTES) + bytes(MAX_BODY_BYTES + 1)
+    assert ask(url, "POST", path, unfinished, {"Transfer-Encoding": "chunked"}).status == status
+    assert ask(url, "POST", path, headers={"Content-Length": str(10**12)}).status == status
+
+
+def test_a_file_arrives_as_it_is_and_is_not_sent_twice(url):
+    page = ask(url, "GET", "/")
+    assert page.data == (FOLDER / "index.html").read_bytes()
+    assert ask(url, "GET", "/", headers={"If-None-Match": page.getheader("etag")}).status == 304
+
+
 def test_requests_are_served_at_once_and_each_keeps_its_own_event(url, monkeypatch):
     together = threading.Barrier(4, timeout=30)
 
@@ -96,7 +113,7 @@ def test_requests_are_served_at_once_and_each_keeps_its_own_event(url, monkeypat
             "body": event["headers"]["x-name"] + event["rawQueryString"],
         }
 
-    monkeypatch.setitem(server.ROUTES, "/echo", {"GET": echo})
+    monkeypatch.setattr(server.api, "handle", echo)
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda name: ask(url, "GET", f"/echo?{name}", headers={"X-Name": name}), "abcd")
     assert [answer.data for answer in answers] == [b"aa", b"bb", b"cc", b"dd"]

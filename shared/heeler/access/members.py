@@ -6,11 +6,11 @@ from heeler.access.errors import Refused, Unknown
 from heeler.access.records import DEVICES, MEMBERS, NAME, Device, Member, Role
 from heeler.access.workspaces import checked_name
 from heeler.store.records import Address, Change, Drop, Save
-from heeler.store.table import Conflict
+from heeler.store.table import MAX_COMMIT_WRITES, Conflict
 from heeler.store.workspace import Workspace
 
 _RESERVED = ("operator", "policy", "conveyor", "tree", "model", "person", "workflow")
-"""The conveyor knows these as actors. A member of such a name could pass for one, and take its rights."""
+"""Actors in the audit log. A member of such a name could pass for one."""
 
 
 def members_of(workspace: Workspace) -> list[Member]:
@@ -72,8 +72,8 @@ def remove_member(workspace: Workspace, name: str) -> None:
         return [Drop(member), *_successor(workspace, member)]
 
     def leftovers() -> list[Change]:
-        devices = workspace.query(Device, DEVICES)
-        return [Drop(device) for device in devices if device.enrolment == removed.enrolment][:100]
+        theirs = [it for it in workspace.query(Device, DEVICES) if it.enrolment == removed.enrolment]
+        return [Drop(device) for device in theirs[:MAX_COMMIT_WRITES]]
 
     workspace.transact(changes)
     workspace.transact(leftovers)

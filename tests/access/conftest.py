@@ -1,0 +1,28 @@
+import pytest
+
+from heeler.app.storage import open_home
+from heeler.core import logs
+from heeler.core.clock import ManualClock
+from heeler.store.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def _forget_secrets(monkeypatch):
+    monkeypatch.setattr(logs, "_secrets", ())
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
+
+
+@pytest.fixture
+def workspace(tmp_path, clock):
+    with open_home(tmp_path, clock) as backends:
+        yield Workspace(backends)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Every byte of the database."""
+    return lambda: b"".join(path.read_bytes() for path in tmp_path.glob("heeler.db*"))
