@@ -17,11 +17,12 @@ from jsonschema.exceptions import best_match
 _OCTOKIT = Path(__file__).parent / "node_modules" / "@octokit"
 
 # Any operation may answer with these, though few of them say so.
-_GENERAL_ERRORS = {400, 401, 403, 404, 422, 429, 500, 502, 503, 504}
+_GENERAL_ERRORS = {400, 401, 403, 404, 410, 422, 429, 500, 502, 503, 504}
 
-# GitHub sends null here after an account or a fork is deleted. The spec admits that only in its
-# webhook schemas, which describe the same objects.
+# GitHub sends null here after an account or a fork is deleted, or a line has changed. The spec admits that
+# only in its webhook schemas, which describe the same objects.
 _ALSO_NULL = [
+    "pull-request-review-comment/properties/line",
     "pull-request/properties/user",
     "pull-request/properties/head/properties/repo",
     "pull-request-simple/properties/head/properties/repo",
@@ -49,7 +50,7 @@ class Operation:
     def examples(self, status):
         """The spec's own example replies."""
         content = _json_content(self.definition["responses"][str(status)])
-        return [_resolved(example)["value"] for example in content["examples"].values()]
+        return [_example(each) for each in content["examples"].values()]
 
 
 def problems(exchange) -> list[str]:
@@ -183,6 +184,11 @@ def _referenced(reference):
     return _json_schema(_at(_spec(), reference))
 
 
+def _example(node):
+    value = _resolved(node)["value"]
+    return _example(value) if isinstance(value, dict) and "$ref" in value else value
+
+
 def _json_content(holder):
     return _resolved(holder).get("content", {}).get("application/json")
 
@@ -203,6 +209,7 @@ def _operations():
         Operation(method.upper(), template, _pattern(template, definition), definition)
         for template, methods in _spec()["paths"].items()
         for method, definition in methods.items()
+        if "..." not in template  # Octokit's own alias of compare/{basehead}
     ]
 
 

@@ -3,8 +3,9 @@
 import pytest
 
 from heeler.core.clock import as_datetime
-from heeler.services.github.errors import Forbidden, UnreadableFile
-from heeler.services.github.models import User
+from heeler.local.standin.records import Annotation
+from heeler.services.github.errors import Forbidden, Rejected, UnreadableFile
+from heeler.services.github.models import BranchUpdate, RequiredChecks, User
 from tests.github_spec import spec
 from tests.github_spec.client import connected, method_names
 
@@ -196,3 +197,240 @@ def test_workflow_dispatch_carries_its_inputs(writer, repo):
     repo.workflows["agent.yml"] = {"pr"}
     writer.workflow_dispatch(NAME, "agent.yml", "main", {"pr": "1"})
     assert repo.workflow_dispatches == [{"workflow": "agent.yml", "ref": "main", "inputs": {"pr": "1"}}]
+
+
+@pytest.mark.parametrize("scopes", [("repo", "workflow"), (), None])
+def test_token_scopes_are_none_only_for_a_token_without_any(reader, github, scopes):
+    github.scopes = scopes
+    assert reader.token_scopes() == scopes
+    github.actions_token = True
+    assert reader.token_scopes() is None
+
+
+def test_repository_says_what_the_account_may_do(reader, repo):
+    assert "push" in reader.repository(NAME).permissions
+    repo.writers.clear()
+    assert reader.repository(NAME).permissions == ("pull",)
+
+
+@pytest.mark.parametrize("by_ruleset", [False, True])
+def test_required_checks_come_from_either_kind_of_protection(reader, repo, pull, by_ruleset):
+    assert reader.required_checks(NAME, "main", "day") == RequiredChecks()
+    repo.protect("test", "lint", up_to_date=True, merge_queue=True, by_ruleset=by_ruleset)
+    assert reader.required_checks(NAME, "main", "day") == RequiredChecks(
+        names=("lint", "test"), up_to_date=by_ruleset, merge_queue=by_ruleset
+    )
+    assert not reader.pull(NAME, 1).behind
+    repo.advance()
+    assert reader.pull(NAME, 1).behind
+
+
+def test_compare_counts_both_ways_and_has_only_the_heads_changes(reader, repo, pull):
+    pull.push(files={"a.py": "one\n"})
+    repo.put_file("b.py", "two\n")
+    found = reader.compare(NAME, "main", pull.head, "day")
+    assert (found.ahead_by, found.behind_by) == (2, 1)
+    assert [(each.path, each.status, each.patch) for each in found.files] == [
+        ("a.py", "added", "@@ -0,0 +1 @@\n+one")
+    ]
+    assert reader.compare(NAME, "main", "gone", "day") is None
+
+
+def test_files_leave_out_what_a_merge_of_the_base_brought(reader, repo):
+    repo.put_file("test_a.py", "one\n")
+    pull = repo.open_pull()
+    pull.push(files={"test_a.py": None})
+    repo.put_file("b.py", "two\n")
+    pull.push(merge=True)
+    assert [(each.path, each.status) for each in reader.files(NAME, 1, "day")] == [("test_a.py", "removed")]
+
+
+def test_issue_is_told_from_a_pull_request(reader, repo, pull):
+    repo.open_issue(body="- [ ] one", author="stranger")
+    found = reader.issue(NAME, 2, "day")
+    assert (found.body, found.author.login, found.is_pull) == ("- [ ] one", "stranger", False)
+    assert reader.issue(NAME, 1, "day").is_pull
+    assert reader.issue(NAME, 3, "day") is None
+
+
+def test_reviews_show_a_dismissal(reader, pull):
+    pull.dismiss(pull.review(by="reviewer"))
+    pull.review(body="Again")
+    assert [(each.author.login, each.state, each.commit_sha) for each in reader.reviews(NAME, 1, "day")] == [
+        ("reviewer", "DISMISSED", pull.head),
+        ("octo-owner", "CHANGES_REQUESTED", pull.head),
+    ]
+
+
+def test_review_comments_go_out_of_date_with_their_file(reader, pull):
+    review = pull.review(comments=[("a.py", 3, "Rename"), ("b.py", 4, "Remove")])
+    pull.push(files={"a.py": "new"})
+    found = reader.review_comments(NAME, 1, "day")
+    assert [(each.review_id, each.path, each.line, each.outdated) for each in found] == [
+        (review.id, "a.py", 3, True),
+        (review.id, "b.py", 4, False),
+    ]
+
+
+def test_reactions_are_counted_on_the_comment_and_listed_by_account(reader, pull):
+    comment = pull.comment("Go on")
+    assert reader.comments(NAME, 1)[0].reactions == {}
+    pull.react(comment, by="some-app[bot]")
+    assert reader.comments(NAME, 1)[0].reactions == {"eyes": 1}
+    [found] = reader.reactions(NAME, comment.id, "day")
+    assert (found.content, found.user.login) == ("eyes", "some-app[bot]")
+
+
+def test_events_carry_copilots_sessions_and_the_merge_queue(reader, pull):
+    pull.record("copilot_work_started", app="copilot-swe-agent")
+    pull.enqueue()
+    pull.push()
+    assert [(each.event, each.app) for each in reader.events(NAME, 1)] == [
+        ("copilot_work_started", "copilot-swe-agent"),
+        ("added_to_merge_queue", None),
+        ("removed_from_merge_queue", None),
+    ]
+
+
+def test_active_runs_leave_out_those_that_ended(reader, repo, pull):
+    repo.end_run(repo.start_run("Agent"))
+    repo.start_run("Agent", title="Agent for #1", file="agent.yml")
+    pull.workflow_run("CI", "queued")
+    assert [
+        (each.path, each.display_title, each.head_branch, each.pulls)
+        for each in reader.active_runs(NAME, "day")
+    ] == [
+        (".github/workflows/ci.yml", pull.title, pull.branch, (1,)),
+        (".github/workflows/agent.yml", "Agent for #1", "main", ()),
+    ]
+
+
+def test_workflows_say_which_are_switched_off(reader, repo, github):
+    repo.put_file(".github/workflows/keepalive.yml", "name: Keepalive\n")
+    repo.disabled_workflows.add("keepalive.yml")
+    [found] = reader.workflows(NAME, "day")
+    assert (found.name, found.active) == ("Keepalive", False)
+    assert reader.file(NAME, found.path, repo.tip.sha) == b"name: Keepalive\n"
+    github.denied.append(("GET", "/actions/"))
+    assert reader.workflows(NAME, "day") is None
+
+
+def test_annotations_are_the_first_hundred(reader, pull):
+    pull.run_ci("failure", annotations=[Annotation("a.py", line, "Wrong") for line in range(1, 151)])
+    [check] = reader.check_runs(NAME, pull.head)
+    assert (check.app_slug, check.annotations_count) == ("github-actions", 150)
+    assert [each.line for each in reader.annotations(NAME, check.id, "day")] == [*range(1, 101)]
+
+
+def test_jobs_share_their_id_with_a_check_run(reader, pull):
+    run = pull.run_ci("failure")
+    [job], [check] = reader.jobs(NAME, run.id, "day"), reader.check_runs(NAME, pull.head)
+    assert (job.id, job.conclusion, check.suite_id) == (check.id, "failure", run.suite_id)
+
+
+def test_job_log_skips_the_middle_of_a_long_one_and_expires(reader, github, pull):
+    [job] = pull.run_ci("failure", log=b"first\n" + b"middle\n" * 1_000_000 + b"last\n").jobs
+    log = reader.job_log(NAME, job.id)
+    assert log.complete
+    assert set(log.text.splitlines()) == {"first", "middle", "last"}
+    assert len(log.text) + log.skipped == len(job.log)
+    assert ["range" in each.headers for each in github.downloads] == [False, True]
+    job.log = None
+    assert reader.job_log(NAME, job.id) is None
+
+
+def test_remove_label_says_whether_it_was_on(writer, pull):
+    pull.label("agents: a/b")
+    assert [writer.remove_label(NAME, 1, "Agents: a/b") for _ in range(2)] == [True, False]
+    assert pull.labels == set()
+
+
+def test_create_label_says_whether_it_is_new(writer, repo):
+    assert [writer.create_label(NAME, name, "00ff00", "Why") for name in ("bug", "BUG")] == [True, False]
+    assert repo.labels == {"bug"}
+
+
+def test_open_pull_works_once_for_a_branch(writer, repo):
+    sha = repo.push_branch("stranded")
+    made = writer.open_pull(NAME, head="stranded", base="main", title="Title", draft=True)
+    assert (made.number, made.head_sha, made.draft, made.base_sha) == (1, sha, True, repo.tip.sha)
+    with pytest.raises(Rejected, match="already exists"):
+        writer.open_pull(NAME, head="stranded", base="main", title="Title")
+
+
+def test_edit_body_moves_the_digest_that_the_list_shows(reader, writer, pull):
+    before = reader.open_pulls(NAME)[0].digest
+    assert before != writer.edit_body(NAME, 1, "- [x] one\r\n").digest == reader.open_pulls(NAME)[0].digest
+    assert pull.body == "- [x] one\r\n"
+
+
+def test_update_branch_has_four_outcomes_and_ci_runs_on_the_new_head(writer, repo, pull):
+    assert writer.update_branch(NAME, 1, pull.head) == BranchUpdate.UP_TO_DATE
+    pull.run_ci()
+    repo.advance()
+    old = pull.head
+    assert [writer.update_branch(NAME, 1, old) for _ in range(2)] == [
+        BranchUpdate.STARTED,
+        BranchUpdate.STALE_HEAD,
+    ]
+    assert (pull.behind, [check.conclusion for check in pull.commits[-1].checks]) == (False, ["success"])
+    repo.advance(pull)
+    assert writer.update_branch(NAME, 1, pull.head) == BranchUpdate.CONFLICT
+
+
+def test_update_branch_may_move_the_head_only_later(writer, github, clock, repo, pull):
+    repo.advance()
+    repo.update_takes = 5
+    assert writer.update_branch(NAME, 1, pull.head) == BranchUpdate.STARTED
+    assert pull.behind
+    clock.advance(5)
+    github.agenda.act()
+    assert not pull.behind
+
+
+def test_update_branch_of_a_fork_needs_its_leave(reader, writer, repo):
+    pull = repo.open_pull(fork=True)
+    repo.advance()
+    with pytest.raises(Forbidden):
+        writer.update_branch(NAME, 1, pull.head)
+    pull.maintainer_can_modify = True
+    assert reader.pull(NAME, 1).maintainer_can_modify
+    assert writer.update_branch(NAME, 1, pull.head) == BranchUpdate.STARTED
+
+
+def test_merge_is_bound_to_the_head_and_to_the_required_checks(writer, repo, pull):
+    repo.protect("test")
+    for sha, status in [(pull.head, 409), (pull.push(), 405)]:
+        with pytest.raises(Rejected) as refused:
+            writer.merge(NAME, 1, sha)
+        assert refused.value.status == status
+    pull.check("test")
+    assert writer.merge(NAME, 1, pull.head) == pull.merge_commit.sha
+
+
+def test_rerun_failed_jobs_makes_a_second_attempt(reader, writer, pull):
+    writer.rerun_failed_jobs(NAME, pull.run_ci("failure", "success").id)
+    [run], [check] = reader.workflow_runs(NAME, pull.head), reader.check_runs(NAME, pull.head)
+    assert (run.run_attempt, run.conclusion, check.conclusion) == (2, "success", "success")
+
+
+def test_rerun_workflow_releases_a_held_run_that_cannot_be_approved(writer, pull):
+    run = pull.run_ci(held=True)
+    assert writer.approve_run(NAME, run.id) is False
+    writer.rerun_workflow(NAME, run.id)
+    assert run.conclusion == "success"
+
+
+def test_approve_run_releases_a_forks(writer, repo):
+    run = repo.open_pull(fork=True).run_ci(held=True)
+    assert writer.approve_run(NAME, run.id)
+    assert run.conclusion == "success"
+
+
+def test_rerequest_check_is_for_the_checks_own_app(writer, github, pull, hooks):
+    check = pull.check("test", "failure")
+    with pytest.raises(Forbidden):
+        writer.rerequest_check(NAME, check.id)
+    github.app = check.app
+    writer.rerequest_check(NAME, check.id)
+    assert hooks[-1][1]["action"] == "rerequested"

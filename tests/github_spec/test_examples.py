@@ -39,6 +39,30 @@ CASES = {
         [("Build", "queued")],
     ),
     "can_write": (("octocat", "stamp"), bool, True),
+    "compare": (("a", "b", "day"), lambda found: (found.behind_by, found.files[0].path), (2, "file1.txt")),
+    "issue": ((1, "day"), lambda issue: issue.body, "I'm having a problem with this."),
+    "files": (
+        (1, "day"),
+        lambda files: [(each.path, each.status) for each in files],
+        [("file1.txt", "added")],
+    ),
+    "reviews": ((1, "day"), lambda reviews: [each.state for each in reviews], ["APPROVED"]),
+    "review_comments": (
+        (1, "day"),
+        lambda found: [(each.review_id, each.line, each.outdated) for each in found],
+        [(42, 2, False)],
+    ),
+    "reactions": ((1, "day"), lambda reactions: [each.content for each in reactions], ["heart"]),
+    "active_runs": (("day",), lambda runs: [each.head_branch for each in runs], ["master"]),
+    "workflows": (("day",), lambda workflows: [each.name for each in workflows], ["CI", "Linter"]),
+    "annotations": ((1, "day"), lambda found: (found[0].path, found[0].line), ("README.md", 2)),
+    "jobs": ((1, "day"), lambda jobs: [each.name for each in jobs], ["build"]),
+    "remove_label": ((1, "bug"), bool, True),
+    "create_label": (("bug",), bool, True),
+    "open_pull": (("topic", "main", "Title"), lambda pull: pull.number, 1347),
+    "edit_body": ((1, "Text"), lambda pull: pull.number, 1347),
+    "update_branch": ((1, SHA), str, "started"),
+    "merge": ((1, SHA), str, SHA),
     "create_comment": ((1, "Me too"), lambda comment: comment.body, "Me too"),
     "edit_comment": ((1, "Me too"), lambda comment: comment.id, 1),
     "add_label": ((1, "bug"), lambda nothing: nothing, None),
@@ -67,7 +91,7 @@ class Examples(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST = do_PATCH = answer
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = answer
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +112,17 @@ def for_each_example(server, use):
 
 
 def test_every_method_whose_reply_has_a_body_is_tried():
-    assert method_names() - CASES.keys() == {"file", "repository_dispatch"}
+    assert method_names() - CASES.keys() == {
+        "file",
+        "required_checks",
+        "token_scopes",
+        "repository_dispatch",
+        "job_log",
+        "rerun_failed_jobs",
+        "rerun_workflow",
+        "rerequest_check",
+        "approve_run",
+    }
 
 
 @pytest.mark.parametrize("method", CASES)

@@ -2,6 +2,9 @@
 
 import pytest
 
+from heeler.local.standin.agents import Turn
+from heeler.local.standin.habits import Claude, Codex, Copilot
+from heeler.local.standin.records import Annotation
 from heeler.local.standin.routes.table import ROUTES
 from tests.github_spec import spec
 from tests.local.standin.fixtures import REPO
@@ -11,6 +14,9 @@ pytestmark = pytest.mark.github_spec
 BODIES = {
     "create_comment": {"body": "Hello"},
     "update_comment": {"body": "Hello again"},
+    "open_pull": {"title": "Title", "head": "stranded", "base": "main"},
+    "update_pull": {"body": "Text"},
+    "create_label": {"name": "new"},
     "add_labels": {"labels": ["needs-human"]},
     "dispatch": {"event_type": "go", "client_payload": {"issue": 1}},
     "dispatch_workflow": {"ref": "main", "inputs": {"pr": "1"}},
@@ -21,7 +27,7 @@ def busy_pull(repo, **options):
     """One to which everything has happened, so that no list about it is empty."""
     repo.put_file(".github/heeler.toml", "[keepalive]\n")
     repo.workflows["agent.yml"] = {"pr"}
-    pull = repo.open_pull(**{"body": "- [ ] one", "labels": ["agents:keepalive", "bug"], **options})
+    pull = repo.open_pull(**{"body": "- [ ] one", "labels": ["agents:keepalive", "bug", "spare"], **options})
     pull.unlabel("bug")
     pull.tick()
     pull.edit_comment(pull.comment("Working", by="claude[bot]"), "Done", by="claude[bot]")
@@ -29,6 +35,12 @@ def busy_pull(repo, **options):
     pull.push(merge=True)
     pull.push(by="Copilot")
     pull.push(force=True)
+    pull.push(files={"a.py": "one"})
+    pull.react(pull.comments[0])
+    pull.dismiss(pull.review(comments=[("a.py", 1, "Rename")]))
+    pull.record("copilot_work_started", app="copilot-swe-agent")
+    pull.enqueue()
+    pull.dequeue()
     pull.close()
     pull.reopen()
     pull.check("lint", None)
@@ -38,6 +50,10 @@ def busy_pull(repo, **options):
     pull.workflow_run("CI", conclusion="action_required")
     pull.workflow_run("CI", "in_progress")
     pull.workflow_run("Docs", "queued")
+    pull.run_ci("failure", workflow="Build", job="build", annotations=[Annotation("a.py", 1, "Wrong")])
+    repo.protect("test", merge_queue=True, by_ruleset=True)
+    repo.push_branch("stranded")
+    repo.github.app = "github-actions"
     return pull
 
 
@@ -60,10 +76,13 @@ VARIANTS = {
     "nulls": with_nulls,
     "merged": merged,
 }
+# Whether these go through depends on the pull request, so test_client.py takes them through their outcomes.
+CONDITIONAL = {"approve", "update_branch", "merge"}
 every_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.answer.__name__)
 
 
 def call(api, route, pull, headers=None, **changed):
+    run = pull.commits[-1].runs[-1]
     values = {
         "owner": pull.repo.owner,
         "repo": pull.repo.name,
@@ -75,14 +94,19 @@ def call(api, route, pull, headers=None, **changed):
         "comment_id": pull.comments[0].id,
         "ref": pull.head,
         "workflow_id": "agent.yml",
+        "basehead": f"{pull.base}...{pull.head}",
+        "name": "spare",
+        "run_id": run.id,
+        **dict.fromkeys(["job_id", "check_run_id"], run.jobs[0].id),
     }
     query = {"page": 1, "per_page": 50, "ref": "main", "state": "all", "sort": "updated", "direction": "asc"}
-    query |= {"filter": "all", "head_sha": pull.head, "exclude_pull_requests": "false"}
+    query |= {"filter": "all", "status": "completed", "head_sha": pull.head, "exclude_pull_requests": "false"}
     return api.request(
         route.method,
         route.template.format(**values | changed),
         params={name: query[name] for name in route.query},
-        json=None if route.method == "GET" else BODIES[route.answer.__name__],
+        json=BODIES.get(route.answer.__name__),
+        allow_redirects=False,
         headers=headers,
     )
 
@@ -96,7 +120,7 @@ def problems(github):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_route_answers_as_the_spec_says(api, github, repo, route, variant):
     reply = call(api, route, VARIANTS[variant](repo))
-    assert reply.status_code == route.status
+    assert reply.status_code == route.status or route.answer.__name__ in CONDITIONAL
     assert reply.text != "[]"
     assert spec.operation(route.method, github.requests[0].path).template == route.template
     assert problems(github) == []
@@ -146,7 +170,7 @@ def test_every_webhook_fits_the_spec(api, github, repo, variant):
         call(api, route, pull)
     assert {event for event, _ in sent} == {
         *("pull_request", "issue_comment", "label", "push", "status", "check_run", "check_suite"),
-        *("workflow_run", "repository_dispatch", "workflow_dispatch"),
+        *("pull_request_review", "workflow_run", "repository_dispatch", "workflow_dispatch"),
     }
     assert sorted({problem for hook in sent for problem in spec.webhook_problems(*hook)}) == []
 
@@ -156,3 +180,14 @@ def test_a_changed_comment_updates_its_issue_in_the_recordings_as_it_does_here(a
     recorded = [each for each in spec.recorded_webhooks("issue_comment") if each["action"] == action]
     assert recorded
     assert all(each["issue"]["updated_at"] > each["comment"]["created_at"] for each in recorded)
+
+
+@pytest.mark.parametrize("kind", [Codex, Claude, Copilot])
+def test_the_webhooks_that_an_agent_causes_fit_the_spec(github, clock, pull, hooks, kind):
+    agent = kind(pull, [Turn(tick=1)])
+    pull.comment(agent.mention)
+    while agent.next_at:
+        clock.advance(60)
+        agent.act()
+    assert "workflow_run" in {event for event, _ in hooks}
+    assert sorted({problem for hook in hooks for problem in spec.webhook_problems(*hook)}) == []

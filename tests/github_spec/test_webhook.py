@@ -22,6 +22,8 @@ def expected_wakes(kind, payload):
         case "pull_request":
             may_be_new = action in ("opened", "reopened", "labeled")
             return {(payload["number"], None), *[WHOLE_REPO] * may_be_new}
+        case "pull_request_review":
+            return {(payload["pull_request"]["number"], None)}
         case "issue_comment" if "pull_request" in payload["issue"]:
             return {(payload["issue"]["number"], None)}
         case "check_run" if action not in ("completed", "rerequested"):

@@ -43,7 +43,7 @@ class Handler(BaseHTTPRequestHandler):
         step = steps.pop(0) if len(steps) > 1 else steps[0]
         step(self)
 
-    do_GET = do_POST = do_PATCH = do_CONNECT = serve
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = do_CONNECT = serve
 
     def reply(self, data, status=200, headers=None):
         body = data if isinstance(data, bytes) else json.dumps(data, ensure_ascii=False).encode()

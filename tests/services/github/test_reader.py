@@ -55,7 +55,8 @@ def test_a_pull_request_reads_the_same_from_github_and_from_the_cache(server, re
         mergeable=True,
         mergeable_state="clean",
     )
-    assert [reader.pull("o/r", 7), reader.pull("o/r", 7)] == [expected, expected]
+    fetched, cached = reader.pull("o/r", 7), reader.pull("o/r", 7)
+    assert fetched == cached == expected.model_copy(update={"digest": fetched.digest})
     assert server.take_statuses() == [200, 304]
 
 

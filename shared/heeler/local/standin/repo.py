@@ -35,6 +35,8 @@ class Repo:
         self.open_pulls = 0
         self.issues: dict[int, Issue] = {}
         self.protection = Protection()
+        self.update_takes = 0.0
+        """Seconds from accepting an update of a branch to its new head, by `GitHub.agenda`."""
         self.workflows: dict[str, Collection[str]] = {}
         """Each workflow's file name, and the inputs that it declares."""
         self.disabled_workflows: set[str] = set()

@@ -56,7 +56,7 @@ class Writer:
         return True
 
     def open_pull(
-        self, repo: str, *, head: str, base: str, title: str, body: str = "", draft: bool = False
+        self, repo: str, head: str, base: str, title: str, body: str = "", draft: bool = False
     ) -> Pull:
         """Rejected if the branch has an open one already, or no commit of its own."""
         fields = {"head": head, "base": base, "title": title, "body": body, "draft": draft}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from heeler.core.values import Json
 from heeler.local.standin import actions, ci, history
+from heeler.local.standin.pull import Pull
 from heeler.local.standin.routes.call import Call
 from heeler.local.standin.shapes import diffs, pulls, repos
 from heeler.local.standin.wire import NotFound, Refusal
@@ -58,12 +59,10 @@ def update_branch(call: Call) -> Json:
         raise Refusal(422, "merge conflict between base and head")
     if not pull.behind:
         raise Refusal(422, "There are no new commits on the base branch.")
-    scripts = [(run.name, run.script) for run in pull.commits[-1].runs if run.script]
-    pull.push(f"Merge branch '{repo.default_branch}' into {pull.branch}", merge=True, by=by)
-    # The same workflows run on the new head, to the same end. An Actions token's push starts none.
-    for name, script in () if call.github.actions_token else scripts:
-        run = ci.new_run(repo, pull.commits[-1], name, pull.branch, by)
-        actions.launch(repo, pull.commits[-1], run, replace(script, outcomes=script.outcomes[-1:]), False)
+    if repo.update_takes:
+        call.github.agenda.plan(repo.update_takes, lambda: _merge_base_in(pull, by))
+    else:
+        _merge_base_in(pull, by)
     return {"message": "Updating pull request branch.", "url": f"{repos.web_url(repo)}/pull/{pull.number}"}
 
 
@@ -79,6 +78,16 @@ def merge(call: Call) -> Json:
         raise Refusal(405, "Pull Request is not mergeable")
     pull.close(merged=True, by=call.github.actor)
     return {"sha": call.repo.tip.sha, "merged": True, "message": "Pull Request successfully merged"}
+
+
+def _merge_base_in(pull: Pull, by: str) -> None:
+    repo = pull.repo
+    scripts = [(run.name, run.script) for run in pull.commits[-1].runs if run.script]
+    pull.push(f"Merge branch '{repo.default_branch}' into {pull.branch}", merge=True, by=by)
+    # The same workflows run on the new head, to the same end. An Actions token's push starts none.
+    for name, script in () if pull.github.actions_token else scripts:
+        run = ci.new_run(repo, pull.commits[-1], name, pull.branch, by)
+        actions.launch(repo, pull.commits[-1], run, replace(script, outcomes=script.outcomes[-1:]), False)
 
 
 def _invalid(why: str) -> Refusal:

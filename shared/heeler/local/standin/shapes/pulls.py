@@ -73,7 +73,12 @@ def issue(pull: Pull) -> dict[str, Json]:
         **_issue_links(pull.repo, pull.number),
         "html_url": _page(pull),
         "comments": len(pull.comments),
-        "pull_request": {"url": f"{api}/pulls/{pull.number}", "html_url": _page(pull)},
+        "pull_request": {
+            "url": f"{api}/pulls/{pull.number}",
+            "html_url": _page(pull),
+            "diff_url": f"{_page(pull)}.diff",
+            "patch_url": f"{_page(pull)}.patch",
+        },
     }
 
 
