@@ -1,1 +1,1 @@
-"""Templates, rendered within limits."""
+"""Prompts: templates, variables, instances, and the calls to a model that send them."""

@@ -18,7 +18,9 @@ class TemplateError(HeelerError):
     """Reads "origin:line: what. How to mend." A fault of the whole template is put at line 1."""
 
 
-def render(source: str, variables: Mapping[str, Json], *, origin: str, max_chars: int = 60_000) -> str:
+def render(
+    source: str, variables: Mapping[str, Json], *, origin: str, max_chars: int = 60_000, first_line: int = 1
+) -> str:
     """`origin` names the template in an error. Values are only ever text, never templates."""
     source = clean(source)
     if len(source) > MAX_SOURCE_CHARS:
@@ -29,7 +31,9 @@ def render(source: str, variables: Mapping[str, Json], *, origin: str, max_chars
     try:
         text: str = _SANDBOX.call(job, seconds=_SECONDS)
     except Refused as refusal:
-        raise TemplateError(f"{origin}:{refusal}") from None
+        line, _, what = str(refusal).partition(":")
+        where = f"{int(line) + first_line - 1}:{what}" if line.isdecimal() else refusal
+        raise TemplateError(f"{origin}:{where}") from None
     except TimedOut:
         raise TemplateError(f"{origin}:1: the template takes too long. Make it do less.") from None
     except OutOfMemory:

@@ -1,0 +1,25 @@
+"""Embeds texts with the operator's embedding model, within the daily cap."""
+
+from collections.abc import Sequence
+
+from heeler.core.errors import UsageError
+from heeler.prompts.settings import model_settings
+from heeler.prompts.spending import Allowance, Tally, charge
+from heeler.services.models.answer import estimate_tokens
+from heeler.services.models.client import Models
+from heeler.services.models.shapes import Usage
+from heeler.store.workspace import Workspace
+
+
+def embed(models: Models, workspace: Workspace, texts: Sequence[str]) -> list[list[float]]:
+    """One vector for each text. It waits on the network, so call it from an effect and not in a tick."""
+    settings = model_settings(workspace)
+    if (model := settings.embedding) is None:
+        raise UsageError('No embedding model is set. Put embedding = "openai:MODEL" under [models].')
+    if not texts:
+        return []
+    Allowance(workspace, settings, model).check(Usage(input_tokens=sum(map(estimate_tokens, texts))))
+    found = models.embed(model, texts)
+    tally = Tally(calls=1, usage=found.usage, cost=settings.cost(model, found.usage))
+    workspace.transact(lambda: [charge(workspace, model, tally)])
+    return found.vectors

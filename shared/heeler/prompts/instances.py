@@ -1,0 +1,217 @@
+"""All that can be done with instances. A send is a run of send.lua."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+from heeler.core.errors import HeelerError, UsageError
+from heeler.core.validation import validate
+from heeler.core.values import Json
+from heeler.prompts.instance import PARTITION, Contents, Instance
+from heeler.prompts.llm_call import INTERRUPT
+from heeler.prompts.prompt import Prompt
+from heeler.prompts.rendering import Renderer
+from heeler.prompts.settings import model_settings
+from heeler.prompts.variables import Caller, Resolved, changed
+from heeler.runs import signals
+from heeler.runs.records import Budget, Head, RunRef
+from heeler.runs.step import Runs
+from heeler.runs.work import Duty
+from heeler.services.models.shapes import Message
+from heeler.store.records import Change, Drop, Save
+from heeler.store.workspace import Workspace
+from heeler.trees.definition import Definition
+from heeler.trees.loader import load_tree
+from heeler.trees.messages import Status
+
+TREE = "prompt.send"
+IDLE_SECONDS = 7 * 86_400
+_BUDGET = Budget(seconds=3600)
+_ID = "[0-9a-f]{12}"
+
+
+class UnknownInstance(UsageError):
+    pass
+
+
+class Busy(HeelerError):
+    pass
+
+
+def send_tree() -> Definition:
+    return load_tree(files(__package__).joinpath("send.lua").read_text(encoding="utf-8"), origin="send.lua")
+
+
+class Instances:
+    def __init__(self, runs: Runs, renderer: Renderer) -> None:
+        self._runs = runs
+        self._renderer = renderer
+
+    @property
+    def duties(self) -> list[Duty[Any]]:
+        return [Duty(Instance, lambda workspace, idle: workspace.commit([Drop(idle)]))]
+
+    def create(
+        self, workspace: Workspace, prompt: Prompt, caller: Caller | None = None, model: str | None = None
+    ) -> Instance:
+        return self.import_(workspace, {"prompt": prompt, "caller": caller or Caller(), "model": model})
+
+    def import_(self, workspace: Workspace, exported: Json) -> Instance:
+        """Always makes a new instance."""
+        contents = validate(Contents, exported, "The instance")
+        changed({}, contents.caller.variables, ())
+        now = workspace.now()
+        instance = Instance(
+            id=secrets.token_hex(6),
+            place="",
+            contents=contents,
+            baseline=contents.fingerprint,
+            conversation=secrets.token_hex(6),
+            created_at=now,
+            due_at=now + IDLE_SECONDS,
+        )
+        workspace.commit([Save(instance)])
+        return instance.saved()
+
+    def export(self, workspace: Workspace, id: str) -> Json:
+        instance = self.get(workspace, id)
+        return (instance.unanswered("idle", None) if instance.sent else instance).contents.model_dump(
+            mode="json"
+        )
+
+    def get(self, workspace: Workspace, id: str) -> Instance:
+        instance = workspace.get(Instance, Instance.at(id)) if re.fullmatch(_ID, id) else None
+        if instance is None:
+            raise UnknownInstance(
+                f'There is no instance "{id[:40]}". One that is idle for a week is removed.'
+            )
+        return self._settled(workspace, instance)
+
+    def listed(self, workspace: Workspace, prompt: str | None = None) -> list[Instance]:
+        """Newest first; with `prompt`, only those of the prompt of that name."""
+        found = [i for i in workspace.query(Instance, PARTITION) if prompt in (None, i.contents.prompt.name)]
+        return [self._settled(workspace, i) for i in sorted(found, key=lambda i: -i.created_at)]
+
+    def of_run(self, workspace: Workspace, run: str) -> Instance:
+        if not (named := re.fullmatch(f"prompt-({_ID})-[0-9]+", run)):
+            raise UnknownInstance(f'The run "{run[:80]}" is not the send of an instance.')
+        return self.get(workspace, named[1])
+
+    def variables(self, workspace: Workspace, instance: Instance) -> Resolved:
+        return self._renderer.variables.resolve(workspace, instance.contents.prompt, instance.contents.caller)
+
+    def not_ready(self, workspace: Workspace, instance: Instance) -> str | None:
+        """Why a send would be refused, or None if it would not."""
+        try:
+            self._input(workspace, instance)
+        except HeelerError as error:
+            return str(error)
+        return None
+
+    def set_variables(
+        self, workspace: Workspace, id: str, values: Mapping[str, Json], unset: Iterable[str] = ()
+    ) -> Instance:
+        gone = set(unset)
+
+        def change(old: Instance) -> Instance:
+            caller = old.contents.caller
+            return _holding(old, caller=caller.but(variables=changed(caller.variables, values, gone)))
+
+        return self._update(workspace, id, change)
+
+    def set_draft(self, workspace: Workspace, id: str, draft: str) -> Instance:
+        return self._update(workspace, id, lambda old: _holding(old, draft=draft))
+
+    def set_model(self, workspace: Workspace, id: str, model: str | None) -> Instance:
+        return self._update(workspace, id, lambda old: _holding(old, model=model))
+
+    def add_message(self, workspace: Workspace, id: str, message: Message) -> Instance:
+        return self._update(
+            workspace, id, lambda old: _holding(_at_rest(old), messages=(*old.contents.messages, message))
+        )
+
+    def clear(self, workspace: Workspace, id: str) -> Instance:
+        """The next send starts a new conversation. The record of the old one stays."""
+        fresh = {"conversation": secrets.token_hex(6), "status": "idle", "error": None}
+        return self._update(workspace, id, lambda old: _holding(_at_rest(old), messages=()).but(**fresh))
+
+    def send(self, workspace: Workspace, id: str, *, place: str = "") -> Instance:
+        """Starts the run, and returns without waiting for it. Raises Busy while another is under way."""
+
+        def changes() -> list[Change]:
+            old = self.get(workspace, id)
+            input = self._input(workspace, old)
+            new = _holding(old, draft="").but(
+                status="running", error=None, sends=old.sends + 1, sent=old.contents
+            )
+            run = RunRef(id=new.run or "", place=place)
+            return [_touched(workspace, new), self._runs.start(workspace, run, TREE, input, _BUDGET)]
+
+        workspace.transact(changes)
+        return self.get(workspace, id)
+
+    def interrupt(self, workspace: Workspace, id: str, reason: str) -> None:
+        workspace.commit(_interruption(workspace, self.get(workspace, id), reason))
+
+    def remove(self, workspace: Workspace, id: str) -> None:
+        def changes() -> Sequence[Change]:
+            instance = self.get(workspace, id)
+            return [Drop(instance), *_interruption(workspace, instance, "Its instance was removed.")]
+
+        workspace.transact(changes)
+
+    def _input(self, workspace: Workspace, instance: Instance) -> dict[str, Json]:
+        contents = _at_rest(instance).contents
+        messages, options = self._renderer.fill(workspace, contents.prompt, contents.caller)
+        messages += contents.with_draft
+        if not messages or messages[-1].role not in ("user", "tool"):
+            raise UsageError("There is nothing to answer: the last message must be the user's. Write one.")
+        model = model_settings(workspace).choose(contents.model or contents.prompt.model)
+        return {
+            "messages": [message.to_json() for message in messages],
+            "options": {**options, "model": model, "conversation": instance.conversation},
+        }
+
+    def _settled(self, workspace: Workspace, instance: Instance) -> Instance:
+        """Takes in the outcome of a send that has ended. The next change to the instance stores it."""
+        head = _head(workspace, instance)
+        if head is None or head.status is Status.RUNNING:
+            return instance
+        board = self._runs.blackboard(workspace, head.id)
+        if head.status is Status.SUCCESS:
+            return instance.answered(Message(role="assistant", content=board["response"]["content"]))
+        failure = board.get("failure") or {"fault": "internal", "error": head.error}
+        return instance.unanswered(
+            "interrupted" if failure["fault"] == "interrupted" else "failed", failure["error"]
+        )
+
+    def _update(self, workspace: Workspace, id: str, change: Callable[[Instance], Instance]) -> Instance:
+        workspace.transact(lambda: [_touched(workspace, change(self.get(workspace, id)))])
+        return self.get(workspace, id)
+
+
+def _holding(instance: Instance, **changes: Json) -> Instance:
+    return instance.but(contents=validate(Contents, {**dict(instance.contents), **changes}, "The instance"))
+
+
+def _touched(workspace: Workspace, instance: Instance) -> Change:
+    return Save(instance.but(due_at=workspace.now() + IDLE_SECONDS))
+
+
+def _at_rest(instance: Instance) -> Instance:
+    if instance.status == "running":
+        raise Busy("This instance is waiting for an answer. Let it finish, or interrupt it.")
+    return instance
+
+
+def _head(workspace: Workspace, instance: Instance) -> Head | None:
+    return workspace.get(Head, Head.at(instance.run)) if instance.sent and instance.run else None
+
+
+def _interruption(workspace: Workspace, instance: Instance, reason: str) -> list[Change]:
+    head = _head(workspace, instance)
+    if head is None:
+        return []
+    return [signals.message(head.ref, INTERRUPT, {"reason": reason}, secrets.token_hex(4), workspace.now())]

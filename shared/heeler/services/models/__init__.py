@@ -1,0 +1,1 @@
+"""Language models, through their makers' SDKs, behind one way to ask and one kind of stream."""
