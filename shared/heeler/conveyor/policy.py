@@ -1,5 +1,6 @@
 """The actions that change policy, so that a change is approved and audited like any other write."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Annotated, Self
 
@@ -20,13 +21,22 @@ _VERBS = {Effect.DENY: "deny", Effect.ASK: "ask before", Effect.ALLOW: "allow wi
 
 
 class RuleName(Part):
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")
-    place: str = Field(ANY, max_length=200, pattern=r"^(\*|[a-z][a-z0-9-]*:[!-)+-~]*\*?)$")
+    name: str
+    place: str = Field(ANY, max_length=200)
+
+    @field_validator("name")
+    @classmethod
+    def _is_plain(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+            raise ValueError("should be up to 64 letters, digits, dots, hyphens and underscores")
+        return name
 
     @field_validator("place")
     @classmethod
     def _as_stored(cls, place: str) -> str:
-        """GitHub's names have no case, and a denial that missed for its spelling would be silent."""
+        if not re.fullmatch(r"\*|[a-z][a-z0-9-]*:[!-)+-~]*\*?", place):
+            raise ValueError('should be like "github:owner/repo", "github:owner/*" or "*"')
+        # GitHub's names have no case, and a denial that missed for its spelling would be silent.
         return place.lower() if place.startswith("github:") else place
 
 
@@ -64,7 +74,11 @@ class SetRule(TableKind[Rule]):
             "Risk classes": ", ".join(args.risks),
             "Approvals needed": args.quorum if args.effect is Effect.ASK else None,
         }
-        return Card(title=f"Policy: {_VERBS[args.effect]} {kinds}", fields=card_fields(fields))
+        # The title goes into the audit log, so it holds the whole rule.
+        risks = "" if set(args.risks) == set(Risk) else f" of {' or '.join(args.risks)} risk"
+        people = f", {args.quorum} approvals" if args.quorum > 1 else ""
+        title = f"Policy {args.name}: {_VERBS[args.effect]} {kinds}{risks} ({_where(args)}{people})"
+        return Card(title=title, fields=card_fields(fields))
 
     def apply(self, workspace: Workspace, action: Action, args: Rule) -> Applied:
         known = self._known_kinds()
@@ -86,7 +100,10 @@ class RemoveRule(TableKind[RuleName]):
         return ""
 
     def card(self, args: RuleName) -> Card:
-        return Card(title=f"Policy: remove the rule {args.name}", fields=card_fields({"Place": _where(args)}))
+        return Card(
+            title=f"Policy {args.name}: remove it ({_where(args)})",
+            fields=card_fields({"Place": _where(args)}),
+        )
 
     def apply(self, workspace: Workspace, action: Action, args: RuleName) -> Applied:
         if changes := grants.revoke(workspace, args.name, args.place):

@@ -57,7 +57,7 @@ def _client(url: str) -> "Apprise":
     import apprise
 
     # Its warnings name topics and hosts, which are parts of the secret.
-    logging.getLogger("apprise").propagate = False
+    logging.getLogger("apprise").disabled = True
     client = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Heeler", app_desc="Heeler"))
     try:
         added = client.add([url])
