@@ -16,6 +16,11 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
     Description: Whether the effects function may call models on Amazon Bedrock.
+  AuditEnforce:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Whether writes stop while the audit log does not verify.
   Tracing:
     Type: String
     Default: "true"
@@ -26,12 +31,6 @@ Parameters:
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
     Description: How long logs are kept.
-  LaneConcurrency:
-    Type: Number
-    Default: 20
-    MinValue: 2
-    MaxValue: 1000
-    Description: The most invocations at once for each queue. It bounds what a runaway can cost.
 
 Conditions:
   MailsAlarms: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -54,12 +53,13 @@ Globals:
         HEELER_TICK_QUEUE: !Ref TickQueue
         HEELER_EFFECTS_QUEUE: !Ref EffectsQueue
         HEELER_EXECUTOR_QUEUE: !Ref ExecutorQueue
-        HEELER_WEBHOOK_SECRET_ARN: !Ref WebhookSecret
-        HEELER_AUDIT_KEY_ARN: !Ref AuditKey
-        HEELER_CREDENTIALS_ARN: !Ref Credentials
+        HEELER_WEBHOOK_SECRET_ARN: !GetAtt WebhookSecret.Id
+        HEELER_AUDIT_KEY_ARN: !GetAtt AuditKey.Id
+        HEELER_CREDENTIALS_ARN: !GetAtt Credentials.Id
         HEELER_KMS_KEY_ID: !Ref SecretsKey
         HEELER_PUBLIC_URL: !GetAtt HttpApi.ApiEndpoint
         GITHUB_API_URL: !Ref GitHubApiUrl
+        HEELER_AUDIT_ENFORCE: !Ref AuditEnforce
         HEELER_HOME: /tmp/heeler
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
         POWERTOOLS_TRACE_DISABLED: !If [Traces, "false", "true"]
@@ -172,7 +172,8 @@ Resources:
     Type: AWS::SQS::Queue
     Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
-  # Functions. A lane feeds its own queue, which Lambda would stop as a loop; the runs' budgets end it.
+  # Functions. A lane feeds its own queue, which Lambda would stop as a loop; the runs' budgets end it,
+  # and MaximumConcurrency bounds what it can cost meanwhile.
 
   Libraries:
     Type: AWS::Serverless::LayerVersion
@@ -247,7 +248,7 @@ Resources:
             Queue: !GetAtt TickQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref LaneConcurrency}
+            ScalingConfig: {MaximumConcurrency: 20}
 
   EffectsFunction:
     Type: AWS::Serverless::Function
@@ -265,7 +266,7 @@ Resources:
             Queue: !GetAtt EffectsQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref LaneConcurrency}
+            ScalingConfig: {MaximumConcurrency: 20}
 
   ExecutorFunction:
     Type: AWS::Serverless::Function
@@ -283,7 +284,7 @@ Resources:
             Queue: !GetAtt ExecutorQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref LaneConcurrency}
+            ScalingConfig: {MaximumConcurrency: 20}
 
   # Roles. The stack test runs with them enforced.
 
@@ -355,7 +356,7 @@ Resources:
                 Resource: !GetAtt TickQueue.Arn
               - Effect: Allow
                 Action: ["secretsmanager:GetSecretValue"]
-                Resource: [!Ref WebhookSecret]
+                Resource: [!GetAtt WebhookSecret.Id]
 
   ApiRole:
     Type: AWS::IAM::Role
@@ -372,7 +373,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: ["secretsmanager:GetSecretValue"]
-                Resource: [!Ref AuditKey]
+                Resource: [!GetAtt AuditKey.Id]
 
   WorkflowRole:
     Type: AWS::IAM::Role
@@ -452,7 +453,7 @@ Resources:
                 Resource: !GetAtt EffectsQueue.Arn
               - Effect: Allow
                 Action: ["secretsmanager:GetSecretValue"]
-                Resource: [!Ref Credentials]
+                Resource: [!GetAtt Credentials.Id]
               - Effect: Allow
                 Action: ["states:SendTaskSuccess", "states:SendTaskFailure", "states:SendTaskHeartbeat"]
                 Resource: "*"  # these take no resource: the task token is the permission
@@ -483,7 +484,7 @@ Resources:
                 Resource: !GetAtt ExecutorQueue.Arn
               - Effect: Allow
                 Action: ["secretsmanager:GetSecretValue"]
-                Resource: [!Ref Credentials, !Ref AuditKey]
+                Resource: [!GetAtt Credentials.Id, !GetAtt AuditKey.Id]
 
   # The HTTP API. Each function checks its own callers: by signature, or by a paired device.
 
@@ -717,9 +718,9 @@ Outputs:
   TickQueueUrl: {Value: !Ref TickQueue}
   EffectsQueueUrl: {Value: !Ref EffectsQueue}
   ExecutorQueueUrl: {Value: !Ref ExecutorQueue}
-  WebhookSecretArn: {Value: !Ref WebhookSecret}
-  AuditKeyArn: {Value: !Ref AuditKey}
-  CredentialsArn: {Value: !Ref Credentials}
+  WebhookSecretArn: {Value: !GetAtt WebhookSecret.Id}
+  AuditKeyArn: {Value: !GetAtt AuditKey.Id}
+  CredentialsArn: {Value: !GetAtt Credentials.Id}
   KmsKeyId: {Value: !Ref SecretsKey}
   PublicUrl: {Value: !GetAtt HttpApi.ApiEndpoint}
   GitHubApi: {Value: !Ref GitHubApiUrl}

@@ -9,6 +9,7 @@ import pytest
 
 from heeler.store.table import Item, Put
 from heeler.store.workspace import hinted_key
+from heeler.workflow.tasks import Task
 from tests.functions.deliveries import SECRET, opened, watch
 
 EVENTS = Path(__file__).parents[2] / "events"
@@ -51,7 +52,7 @@ def app(tmp_path):
 
 
 def test_every_sample_is_run_here():
-    assert {path.stem for path in EVENTS.glob("*.json")} == {"webhook", "sweep", *LANES}
+    assert {path.stem for path in EVENTS.glob("*.json")} == {"webhook", "api", "workflow", "sweep", *LANES}
 
 
 def test_the_webhook_records_its_sample_without_the_heavy_libraries(app, tmp_path):
@@ -65,6 +66,15 @@ def test_the_webhook_records_its_sample_without_the_heavy_libraries(app, tmp_pat
 def test_the_webhook_gives_503_if_its_store_cannot_be_opened(tmp_path):
     (tmp_path / "heeler.db").write_text("This is no database. " * 10)
     assert invoke("webhook", tmp_path)[0]["statusCode"] == 503
+
+
+def test_the_workflow_function_records_its_sample(app, tmp_path):
+    task = invoke("workflow", tmp_path)[0]["task"]
+    assert app.workspace.get(Task, Task.at(task)).args == {"pull": "octo-owner/widgets#41"}
+
+
+def test_the_api_refuses_its_sample_which_no_paired_device_sent(tmp_path):
+    assert invoke("api", tmp_path)[0]["statusCode"] == 401
 
 
 def test_the_sweep_finds_what_is_overdue(app, tmp_path):

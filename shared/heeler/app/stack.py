@@ -43,6 +43,7 @@ class Stack:
         if missing := [name for name in VARIABLES.values() if not variables.get(name)]:
             raise UsageError(f"The variable {missing[0]} is not set. Deploy template.yaml again.")
         clock = SystemClock()
+        self.clients = clients
         self.url = variables["HEELER_PUBLIC_URL"]
         table = DynamoTable(clients.lazy("dynamodb"), variables["HEELER_TABLE"])
         blobs = S3Blobs(clients.lazy("s3"), variables["HEELER_BUCKET"])

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from heeler.core.errors import did_you_mean
@@ -44,20 +45,29 @@ class Follower:
             callbacks.answer(task.token, outcome)
             ended = outcome.error if isinstance(outcome, Failure) else "succeeded"
         except TokenGone:
+            self._abandon(workspace, task)
             ended = "abandoned"
         over = task.but(token="", ended=ended, due_at=None, expires_at=workspace.now() + _KEPT_FOR)
         workspace.commit([Save(over)])
         log.info("The workflow task %s ended: %s.", task.id, ended)
 
     def _advance(self, workspace: Workspace, task: Task) -> Outcome | None:
-        kind = self._kinds.get(task.kind)
-        if kind is None:
-            return bad_task(f'There is no task "{task.kind}".{did_you_mean(task.kind, self._kinds)}')
         try:
-            args = validate(kind.arguments, task.args, f'The task "{kind.name}"')
+            kind, args = self._read(task)
         except Invalid as error:
             return bad_task(error)
         return kind.advance(workspace, task, args)
+
+    def _abandon(self, workspace: Workspace, task: Task) -> None:
+        with suppress(Invalid):
+            kind, args = self._read(task)
+            kind.abandon(workspace, task, args)
+
+    def _read(self, task: Task) -> tuple[TaskKind[Any], Any]:
+        kind = self._kinds.get(task.kind)
+        if kind is None:
+            raise Invalid(f'There is no task "{task.kind}".{did_you_mean(task.kind, self._kinds)}')
+        return kind, validate(kind.arguments, task.args, f'The task "{kind.name}"')
 
 
 def _look_again(workspace: Workspace, task: Task) -> None:

@@ -66,6 +66,8 @@ class TaskKind(Generic[A]):
     arguments: type[A]
     advance: Callable[[Workspace, Task, A], Outcome | None]
     """Begins the work unless it has begun, and gives its outcome if it has one. It is called repeatedly."""
+    abandon: Callable[[Workspace, Task, A], None] = lambda *_: None
+    """Nothing waits for the outcome any more. The work may not have begun, or may be over."""
 
 
 class _Start(BaseModel):

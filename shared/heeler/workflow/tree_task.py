@@ -1,10 +1,13 @@
 """The task "tree": runs a named tree, and gives its blackboard."""
 
+from contextlib import suppress
 from functools import partial
 
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json, digest
-from heeler.runs.records import Head, RunRef
+from heeler.runs.operations import Operations, WrongPhase
+from heeler.runs.position import NoSuchRun
+from heeler.runs.records import Head
 from heeler.runs.step import Runs
 from heeler.store.records import Part
 from heeler.store.table import StoreError
@@ -23,20 +26,23 @@ class RunTree(Part):
 
 
 def tree_task(runs: Runs) -> TaskKind[RunTree]:
-    return TaskKind("tree", RunTree, partial(_advance, runs))
+    return TaskKind("tree", RunTree, partial(_advance, runs), partial(_abandon, runs))
+
+
+def _run_of(task: Task, args: RunTree) -> str:
+    return f"workflow-{digest([args.key or task.id, args.tree, args.input])[:24]}"
 
 
 def _advance(runs: Runs, workspace: Workspace, task: Task, args: RunTree) -> Outcome | None:
-    run = f"workflow/{digest([args.key or task.id, args.tree, args.input])[:24]}"
+    run = _run_of(task, args)
     head = workspace.get(Head, Head.at(run))
     if head is None:
         try:
-            start = runs.start(workspace, RunRef(id=run, place=""), args.tree, args.input)
+            Operations(runs).start(workspace, args.tree, args.input, id=run)
         except StoreError:
             raise
         except HeelerError as error:
             return bad_task(error)
-        workspace.commit([start])
         return None
     if head.status is Status.RUNNING:
         return None
@@ -45,3 +51,12 @@ def _advance(runs: Runs, workspace: Workspace, task: Task, args: RunTree) -> Out
     blackboard = runs.blackboard(workspace, run)
     wanted = blackboard if args.output is None else args.output
     return Success({"run": run, "blackboard": {key: blackboard[key] for key in wanted if key in blackboard}})
+
+
+def _abandon(runs: Runs, workspace: Workspace, task: Task, args: RunTree) -> None:
+    """A run with a key goes on, within its budget, since a retry may join it."""
+    if args.key is None:
+        with suppress(NoSuchRun, WrongPhase):
+            Operations(runs).cancel(
+                workspace, _run_of(task, args), "Its state machine no longer waits for it."
+            )

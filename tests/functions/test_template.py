@@ -1,0 +1,82 @@
+"""What template.yaml must agree on with the code. tests/stack deploys it."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from heeler.app.features import feature_classes
+from heeler.app.stack import VARIABLES
+from heeler.conveyor.executor import LEASE_MARGIN
+from heeler.keepalive.supervisor import LEASE
+from heeler.store.dynamo_schema import TABLE_DEFINITION, TIME_TO_LIVE
+from heeler.store.queue import Lane
+from tests.functions.deliveries import opened
+
+ROOT = Path(__file__).parents[2]
+
+
+class Loader(yaml.SafeLoader):
+    pass
+
+
+def _intrinsic(loader, name, node):
+    return {name: node.value if isinstance(node, yaml.ScalarNode) else loader.construct_sequence(node, True)}
+
+
+Loader.add_multi_constructor("!", _intrinsic)
+TEMPLATE = yaml.load((ROOT / "template.yaml").read_text(), Loader)
+
+
+def properties(name):
+    return TEMPLATE["Resources"][name]["Properties"]
+
+
+def statements(part):
+    if isinstance(part, dict) and "Effect" in part:
+        yield part
+    elif isinstance(part, dict | list):
+        for inner in part.values() if isinstance(part, dict) else part:
+            yield from statements(inner)
+
+
+def test_the_table_is_the_one_that_the_store_is_tested_on():
+    assert (
+        properties("Table").items() >= {**TABLE_DEFINITION, "TimeToLiveSpecification": TIME_TO_LIVE}.items()
+    )
+
+
+def test_a_command_is_told_what_the_functions_are():
+    given = TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]
+    for output, variable in VARIABLES.items():
+        assert TEMPLATE["Outputs"][output]["Value"] == given[variable]
+
+
+@pytest.mark.parametrize("lane", [lane.title() for lane in Lane])
+def test_a_lane_may_feed_itself_and_its_message_stays_hidden_while_it_runs(lane):
+    function = properties(f"{lane}Function")
+    assert function["RecursiveLoop"] == "Allow"
+    assert function["Timeout"] < properties(f"{lane}Queue")["VisibilityTimeout"]
+
+
+def test_no_function_is_cut_off_within_a_lease(tmp_path):
+    with opened(tmp_path) as app:
+        features = [app.engine.feature(kind) for kind in feature_classes()]
+        reads = [LEASE, *(kind.lease for feature in features for kind in feature.effects())]
+        writes = [kind.timeout + LEASE_MARGIN for feature in features for kind in feature.actions()]
+    assert max(reads) <= properties("EffectsFunction")["Timeout"]
+    assert max(writes) < properties("ExecutorFunction")["Timeout"]
+
+
+def test_no_role_has_a_wildcard_that_it_could_do_without():
+    granted = [each for each in statements(TEMPLATE["Resources"]) if "Resource" in each]
+    assert [action for each in granted for action in each["Action"] if "*" in action] == []
+    anywhere = [action for each in granted if each["Resource"] == "*" for action in each["Action"]]
+    assert all(action.startswith(("xray:Put", "states:SendTask")) for action in anywhere)
+
+
+def test_the_manual_explains_every_alarm():
+    manual = (ROOT / "docs/operating.md").read_text()
+    alarms = [name for name, each in TEMPLATE["Resources"].items() if each["Type"].endswith("::Alarm")]
+    assert alarms
+    assert [name for name in alarms if name not in manual] == []

@@ -1,0 +1,53 @@
+import os
+import shutil
+from unittest import mock
+
+import pytest
+
+from tests.cli.shell import Shell
+from tests.e2e.world import REPO
+from tests.stack.deployed import Deployed
+from tests.stack.emulator import deploy, running
+
+SETTINGS = '[keepalive]\npoll = "1d"\nidle = "2s"\n'
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure is seldom understood without what the functions logged."""
+    report = yield
+    if report.failed and (deployed := getattr(item, "funcargs", {}).get("stack")):
+        lines = [line for line in deployed.log_lines() if not line.startswith(("START", "END", "REPORT"))]
+        report.sections.append(("The functions' logs", "\n".join(lines[-60:])))
+    return report
+
+
+@pytest.fixture(scope="session")
+def emulator(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ministack")
+    own = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    with running(folder) as started, mock.patch.dict(os.environ, own | started.variables, clear=True):
+        yield started
+    for unpacked in folder.glob("ministack-lambda-*"):  # each is as large as the bundle
+        shutil.rmtree(unpacked, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def stack(emulator, tmp_path_factory):
+    """Deployed and set up as docs/deploying.md says. No poll falls due, so only webhooks drive it."""
+    folder = tmp_path_factory.mktemp("stack")
+    (folder / "modules").mkdir()
+    (folder / "modules/owners_module.py").write_text("ANSWER = 42\n")
+    with Shell(folder) as shell:
+        # The commands are left to find GitHub and its token through the stack.
+        github_url, token = shell.environ.pop("GITHUB_API_URL"), shell.environ.pop("GITHUB_TOKEN")
+        shell.environ |= emulator.variables
+        printed = deploy(
+            emulator, folder, {"GitHubApiUrl": github_url, "Tracing": "false"}, folder / "modules"
+        )
+        deployed = Deployed(emulator, shell, folder / "build", printed)
+        deployed.heeler("stack", "set", "GITHUB_TOKEN", stdin=token.encode())
+        shell.configure(SETTINGS)
+        deployed.heeler("watch", REPO)
+        yield deployed
+    shutil.rmtree(folder / "build")

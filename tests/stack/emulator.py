@@ -1,0 +1,110 @@
+"""ministack on loopback, with IAM enforced, and the real template built and deployed on it."""
+
+import os
+import platform
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import boto3
+
+from tests.store.backends import OFFLINE
+
+ROOT = Path(__file__).parents[2]
+MINISTACK = ROOT / ".tools/ministack/bin"
+NAME = "heeler-test"
+OPERATOR = OFFLINE | {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+
+
+def until(check, what, seconds=150):
+    """The first true answer of `check`. The limit is only there to end a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (answer := check()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
+        time.sleep(0.3)
+    return answer
+
+
+class Emulator:
+    def __init__(self, port):
+        self.url = f"http://127.0.0.1:{port}"
+        self.variables = OPERATOR | {"AWS_ENDPOINT_URL": self.url}
+        self.client = cache(self.client_as)
+
+    def client_as(self, service, key="test", secret="test", token=None):
+        session = boto3.Session(key, secret, token, OFFLINE["AWS_DEFAULT_REGION"])
+        return session.client(service, endpoint_url=self.url)
+
+
+@contextmanager
+def running(folder):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    emulator = Emulator(port)
+    # Its functions inherit these, so nothing of the developer's is among them.
+    variables = emulator.variables | {
+        "PATH": os.defpath,
+        "HOME": str(folder),
+        "TMPDIR": str(folder),
+        "BIND_HOST": "127.0.0.1",
+        "GATEWAY_PORT": str(port),
+        "AUTH": "true",
+        "LAMBDA_EXECUTOR": "local",
+        "DOCKER_HOST": f"unix://{folder}/no-docker",
+        "SFTP_ENABLED": "0",
+        "IOT_MTLS_ENABLED": "0",
+    }
+    with (folder / "ministack.log").open("wb") as log:
+        process = subprocess.Popen(
+            [MINISTACK / "ministack"], env=variables, stdout=log, stderr=log, start_new_session=True
+        )
+    try:
+        until(lambda: process.poll() is not None or _listens(port), "ministack to start")
+        assert process.poll() is None, (folder / "ministack.log").read_text()
+        yield emulator
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # its own group, which holds its functions too
+        process.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def deploy(emulator, folder, parameters, modules):
+    """Runs `make deploy`, and returns what it printed."""
+    # ministack runs each function on its own Python, so that is what the bundle is built for.
+    version = subprocess.check_output(
+        [MINISTACK / "python", "-c", "import sys; print(*sys.version_info[:2], sep='.')"], text=True
+    )
+    machine = {"arm64": "aarch64"}.get(platform.machine(), platform.machine())
+    system = "apple-darwin" if sys.platform == "darwin" else "manylinux_2_34"
+    settings = {
+        "STACK": NAME,
+        "BUILD_DIR": folder / "build",
+        "MODULES": modules,
+        "PARAMETERS": " ".join(f"{name}={value}" for name, value in parameters.items()),
+        "LAMBDA_PYTHON": version.strip(),
+        "LAMBDA_PLATFORM": f"{machine}-{system}",
+    }
+    own = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "HEELER_"))}
+    done = subprocess.run(
+        ["make", "deploy", *(f"{name}={value}" for name, value in settings.items())],
+        cwd=ROOT,
+        env=own
+        | emulator.variables
+        | {"DOCKER_HOST": f"unix://{folder}/no-docker", "SAM_CLI_POLL_DELAY": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-6000:]
+    return done.stdout
