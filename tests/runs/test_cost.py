@@ -39,7 +39,8 @@ def test_a_wake_costs_the_same_at_any_age(engine, age):
 def test_a_chained_step_writes_one_item_and_reads_none(engine):
     engine.start(f"BT.repeater({{ times = 40, {NOTE} }})")
     table, _ = cost(engine, engine.work)
-    assert table == {"get": 1, "query": 2, "items read": 1, "commit": 40, "items written": 45}
+    # Beside the entries: the head and its listing, at the start and the end. The second get is for globals.
+    assert table == {"get": 2, "query": 2, "items read": 1, "commit": 40, "items written": 45}
 
 
 def test_a_warm_worker_fetches_only_what_was_added_to_a_list(engine):

@@ -28,9 +28,9 @@ def test_a_finished_run_keeps_its_log_and_has_no_work_left(engine):
     engine.work()
     assert engine.head.status is Status.SUCCESS
     assert engine.board == {"got": "given", "notes": ["given"]}
-    assert [[event["type"] for event in entry.events] for entry in engine.log] == [
-        ["tree.loaded", "node.started"],
-        ["node.succeeded", "node.succeeded"],
+    assert [[event["node"] for event in entry.events if "node" in event] for entry in engine.log] == [
+        ["sequence/look"],
+        ["sequence/look", "sequence/note"],
     ]
     assert engine.outstanding == []
 

@@ -6,11 +6,17 @@ from heeler.app.conveyor import Conveyor
 from heeler.app.feature import Feature
 from heeler.app.features import feature_classes
 from heeler.app.features.keepalive import Keepalive
+from heeler.app.features.trees import Trees
+from heeler.app.owner_code import AllLeaves
 from heeler.keepalive.supervisor import Supervisor
 from heeler.runs.catalogue import Catalogue
 from heeler.runs.effects import Effects
+from heeler.runs.operations import Operations
 from heeler.runs.step import Runs
 from heeler.runs.work import Worker
+from heeler.tools.bt_nodes import READY, Contracts
+from heeler.tools.calls import FindableToolAction, ToolAction, ToolCalls, tool_effect
+from heeler.tools.registry import Registry
 
 if TYPE_CHECKING:
     from heeler.app.application import App
@@ -22,14 +28,26 @@ class Engine:
     def __init__(self, app: "App") -> None:
         self._app = app
         features = self._features = [kind(app) for kind in feature_classes()]
-        self.conveyor = Conveyor(app, [kind for feature in features for kind in feature.actions()])
-        effects = Effects(kind for feature in features for kind in feature.effects())
+        self.tools = Registry(lambda: [tool for feature in features for tool in feature.tools()])
+        actions = [kind for feature in features for kind in feature.actions()]
+        self.conveyor = Conveyor(app, [*actions, ToolAction(self.tools), FindableToolAction(self.tools)])
+        reads = [kind for feature in features for kind in feature.effects()]
+        effects = self.effects = Effects([*reads, tool_effect(self.tools)])
+        leaves = {name: leaf for feature in features for name, leaf in feature.leaves().items()}
+        self.leaves = AllLeaves({READY: Contracts(self.tools.contract), **leaves}, self.feature(Trees).code)
+        proposals = self.conveyor.proposals
         requests = {name: kind for feature in features for name, kind in feature.requests().items()}
         self.runs = Runs(
             Catalogue({name: load for feature in features for name, load in feature.trees().items()}),
-            {name: leaf for feature in features for name, leaf in feature.leaves().items()},
-            {"effect": effects, "action": self.conveyor.proposals, **requests},
+            self.leaves,
+            {
+                "effect": effects,
+                "action": proposals,
+                "tool": ToolCalls(self.tools, effects, proposals),
+                **requests,
+            },
         )
+        self.operations = Operations(self.runs)
         duties = [*self.runs.duties, *effects.duties, *self.conveyor.duties]
         duties += [duty for feature in features for duty in feature.duties(self)]
         self.worker = Worker(app.backends, duties, app.places)

@@ -10,6 +10,7 @@ from heeler.runs.effects import EffectKind
 from heeler.runs.requests import RequestKind
 from heeler.runs.work import Duty
 from heeler.store.workspace import Workspace
+from heeler.tools.registry import Tool
 from heeler.trees.definition import Definition
 from heeler.trees.leaves import Leaves
 
@@ -37,6 +38,10 @@ class Feature:
         return ()
 
     def actions(self) -> Sequence[ActionKind[Any]]:
+        return ()
+
+    def tools(self) -> Sequence[Tool[Any]]:
+        """Called when a tool is first needed."""
         return ()
 
     def requests(self) -> Mapping[str, RequestKind]:

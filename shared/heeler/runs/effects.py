@@ -101,6 +101,10 @@ class Effects:
         self._kinds = {kind.name: kind for kind in kinds}
 
     @property
+    def names(self) -> list[str]:
+        return sorted(self._kinds)
+
+    @property
     def duties(self) -> list[Duty[Any]]:
         return [Duty(Effect, self._run)]
 

@@ -8,6 +8,7 @@ from heeler.store.workspace import Workspace
 
 MAX_PER_STEP = 16
 """Each one that a step reads or writes takes a place in its commit."""
+MAX_GLOBALS = 1_000
 MAX_KEY_CHARACTERS = 200
 _PARTITION = "globals"
 
@@ -26,42 +27,65 @@ class Global(Record):
         return Address(_PARTITION, self.key)
 
 
-def all_globals(workspace: Workspace) -> list[Global]:
-    return workspace.query(Global, _PARTITION)
+class Names(Record):
+    """Which globals exist. Any key that a run lacks is looked for among them, so a miss must be cheap."""
+
+    KIND = "global-names"
+
+    keys: tuple[str, ...] = ()
+
+    @property
+    def address(self) -> Address:
+        return Address("global-names", "names")
 
 
 class StoredGlobals(Mapping[str, Json]):
-    """For one step. It fetches a key when that is first asked for, and remembers what it saw."""
+    """For steps that follow each other at once. It fetches a key when that is first asked for."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._names: Names | None = None
         self._seen: dict[str, Global] = {}
 
     def __getitem__(self, key: str) -> Json:
-        if not _can_name(key) or not (stored := self._read(key)).version:
+        if key not in self._known().keys:
             raise KeyError(key)
-        return stored.value
+        return self._read(key).value
 
     def __iter__(self) -> Iterator[str]:
-        return (stored.key for stored in all_globals(self._workspace))
+        return iter(self._known().keys)
 
     def __len__(self) -> int:
-        return len(all_globals(self._workspace))
-
-    def __bool__(self) -> bool:
-        return True  # without asking the store
+        return len(self._known().keys)
 
     def refusal(self, written: Mapping[str, Json]) -> str | None:
-        """Why these cannot be stored, if so."""
+        """Why the step cannot be stored, if so."""
         if not all(map(_can_name, written)):
             return f"A global's key is text of 1 to {MAX_KEY_CHARACTERS} printable characters."
         if (count := len(self._seen.keys() | written.keys())) > MAX_PER_STEP:
             return f"One tick used {count} globals, and the limit is {MAX_PER_STEP}. Gather them in a map."
+        if written and len({*self, *written}) > MAX_GLOBALS:
+            return f"A workspace has at most {MAX_GLOBALS:,} globals. Gather some in a map."
         return None
 
-    def changes(self, written: Mapping[str, Json], run: str) -> list[Change]:
-        saves = [Save(self._read(key).but(value=value, written_by=run)) for key, value in written.items()]
-        return [*saves, *(Expect(seen) for key, seen in self._seen.items() if key not in written)]
+    def take_changes(self, written: Mapping[str, Json], run: str) -> list[Change]:
+        """For the step's commit. The next step reads afresh."""
+        changes: list[Change] = [Expect(seen) for key, seen in self._seen.items() if key not in written]
+        if written:
+            changes += [
+                Save(self._read(key).but(value=value, written_by=run)) for key, value in written.items()
+            ]
+            # What it writes may rest on a key being absent.
+            names, keys = self._known(), tuple(sorted({*self, *written}))
+            changes.append(Expect(names) if keys == names.keys else Save(names.but(keys=keys)))
+            self._names = None
+        self._seen = {}
+        return changes
+
+    def _known(self) -> Names:
+        if self._names is None:
+            self._names = self._workspace.get(Names, Names().address) or Names()
+        return self._names
 
     def _read(self, key: str) -> Global:
         if key not in self._seen:

@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
 from heeler.core.values import Json, digest
@@ -18,6 +18,7 @@ from heeler.store.table import Conflict, StoreError
 from heeler.store.workspace import Workspace
 from heeler.trees.definition import Definition
 from heeler.trees.messages import Request, Status
+from heeler.trees.nodes.subtree import SubtreeRef
 from heeler.trees.plain import plain_copy
 
 T = TypeVar("T")
@@ -37,20 +38,10 @@ class Operations:
         self._runs = runs
 
     def start(
-        self,
-        workspace: Workspace,
-        tree: str | Definition,
-        input: Mapping[str, Json],
-        *,
-        id: str | None = None,
-        place: str = "",
-        budget: Budget = _DEFAULT_BUDGET,
-        breakpoints: Iterable[str] = (),
+        self, workspace: Workspace, tree: str | Definition, input: Mapping[str, Json], **options: Any
     ) -> Head:
-        """Raises Conflict if `id` is taken. A run of a Definition, given as such, is never reloaded."""
-        head, changes = self.starting(
-            workspace, tree, input, id=id, place=place, budget=budget, breakpoints=breakpoints
-        )
+        """`options` are those of `starting`. Raises Conflict if `id` is taken."""
+        head, changes = self.starting(workspace, tree, input, **options)
         workspace.commit(changes)
         return head.saved()
 
@@ -64,16 +55,20 @@ class Operations:
         place: str = "",
         budget: Budget = _DEFAULT_BUDGET,
         breakpoints: Iterable[str] = (),
+        subtrees: Mapping[str, Definition] | None = None,
     ) -> tuple[Head, list[Change]]:
-        """As `start`, for a caller who commits the changes with others."""
+        """For a caller who commits them with others. A run of a Definition, given as such, never reloads."""
+        catalogue = self._runs.catalogue
         if isinstance(tree, str):
-            name, definition = tree, self._runs.catalogue.current(workspace, tree)
+            name, definition = tree, catalogue.current(workspace, tree)
         else:
             name, definition = f"file:{tree.name}", tree
         run = RunRef(id=_named("A run's id", secrets.token_hex(6) if id is None else id), place=place)
         head = self._runs.new_head(workspace, run, definition, _blackboard(input), budget, name)
-        head = head.but(breakpoints=_nodes(definition, breakpoints))
-        head, listing = index.relist(head, head)
+        lazy = {name: catalogue.keep(workspace, one).digest for name, one in (subtrees or {}).items()}
+        head, listing = index.relist(
+            head, head.but(breakpoints=_nodes(definition, breakpoints), subtrees=lazy)
+        )
         return head, [Save(head), *listing]
 
     def emit(self, workspace: Workspace, name: str, payload: Json, id: str) -> list[Head]:
@@ -90,11 +85,12 @@ class Operations:
                 started.append(self.start(workspace, tree, {"event": event}, id=run))
         return started
 
-    def signal(self, workspace: Workspace, run: str, name: str, payload: Json = None) -> None:
+    def signal(self, workspace: Workspace, run: str, name: str, payload: Json = None) -> Head:
         head = _live(head_of(workspace, run))
         payload = plain_copy(payload, "the payload")
         name, id = _named("A signal's name", name), secrets.token_hex(8)
         workspace.commit([signals.message(head.ref, name, payload, id, workspace.now())])
+        return head
 
     def cancel(self, workspace: Workspace, run: str, why: str = "It was cancelled.") -> Head:
         """Its effects are dropped, and its actions that have not begun are cancelled."""
@@ -114,12 +110,12 @@ class Operations:
         return _racing(workspace, run, lambda position: self._resume(workspace, position))
 
     def step(self, workspace: Workspace, run: str) -> Head:
-        """Lets a paused run go as far as its next leaf."""
+        """Lets a paused run begin one more node."""
 
         def one_more(head: Head) -> Head:
             if _live(head).phase is not Phase.PAUSED:
                 raise WrongPhase(f'The run "{run}" is not paused. Pause it, or set a breakpoint.')
-            return head.but(paused=False, stepping=True, due_at=workspace.now())
+            return head.but(paused=False, resume="step", due_at=workspace.now())
 
         return _change(workspace, run, one_more)
 
@@ -130,7 +126,7 @@ class Operations:
 
     def _resume(self, workspace: Workspace, position: Position) -> Head:
         before, last, _ = position
-        head = before.but(paused=False, stepping=False, due_at=workspace.now())
+        head = before.but(paused=False, resume="continue", due_at=workspace.now())
         if before.status is Status.RUNNING:
             if not before.paused:
                 raise WrongPhase(f'The run "{head.id}" is running already.')
@@ -153,7 +149,7 @@ class Operations:
         listens = {version.tree: version.on for version in stored_versions(workspace)}
         for name in self._runs.catalogue.names(workspace):
             if name not in listens and (built_in := self._runs.catalogue.built_in(name)):
-                listens[name] = tuple(built_in.on)
+                listens[name] = built_in.on
         return sorted(name for name, events in listens.items() if event in events)
 
 
@@ -208,8 +204,11 @@ def _blackboard(input: Json) -> dict[str, Json]:
 
 def _nodes(definition: Definition, wanted: Iterable[str]) -> tuple[str, ...]:
     ids = tuple(dict.fromkeys(wanted))
-    known = [node.id for node in definition.root.walk()] if ids else []
+    nodes = list(definition.root.walk()) if ids else []
+    known = [node.id for node in nodes]
+    lazy = tuple(f"{node.id}/" for node in nodes if isinstance(node, SubtreeRef) and node.lazy)
     for id in ids:
-        if id not in known:
+        # A lazy subtree's nodes are not known yet. Their ids go on from its own.
+        if id not in known and not id.startswith(lazy):
             raise UsageError(f'The tree has no node with the id "{id}".{did_you_mean(id, known)}')
     return ids

@@ -1,7 +1,9 @@
 """What a run keeps in the table: a small head, an append-only log, and its unread signals."""
 
 from enum import IntEnum, StrEnum
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from heeler.core.values import Json
 from heeler.store.queue import Lane
@@ -80,6 +82,8 @@ class Head(Work):
     started_at: float
     status: Status = Status.RUNNING
     error: str | None = None
+    subtrees: dict[str, str] = Field(default_factory=dict)
+    """Digests of lazy subtrees that came with it. Others are looked up by name."""
     ended_at: float | None = None
     cancelled: bool = False
     """While it is still running, that is a wish which its next step carries out."""
@@ -90,8 +94,8 @@ class Head(Work):
     restart: bool = False
     """Its next step starts afresh on the current version."""
     paused: bool = False
-    stepping: bool = False
-    """It pauses again at the next leaf."""
+    resume: Literal["continue", "step"] | None = None
+    """What its next tick is to do about the node that it is paused before."""
     breakpoints: tuple[str, ...] = ()
     to_cancel: tuple[OpenRequest, ...] = ()
     """Cancellations that did not fit in their step's commit."""

@@ -8,6 +8,7 @@ from heeler.runs.records import Entry, Head
 from heeler.store.workspace import Workspace
 from heeler.trees.definition import Definition
 from heeler.trees.errors import TreeError
+from heeler.trees.events import LOADED, RELOAD_COMPLETE, RELOAD_REQUESTED, UNLOADED
 from heeler.trees.messages import Cancellation
 from heeler.trees.tick import carry_over, halt
 
@@ -63,7 +64,7 @@ class Reloads:
 
 
 def loaded(definition: Definition) -> Json:
-    return _about("tree.loaded", definition)
+    return _about(LOADED, definition)
 
 
 def _about(type: str, definition: Definition) -> Json:
@@ -72,8 +73,8 @@ def _about(type: str, definition: Definition) -> Json:
 
 def _events(old: Definition, new: Definition, policy: str) -> list[Json]:
     return [
-        _about("tree.reload.requested", new) | {"policy": policy},
-        _about("tree.unloaded", old),
+        _about(RELOAD_REQUESTED, new) | {"policy": policy},
+        _about(UNLOADED, old),
         loaded(new),
-        _about("tree.reload.complete", new) | {"policy": policy},
+        _about(RELOAD_COMPLETE, new) | {"policy": policy},
     ]

@@ -6,9 +6,10 @@ from typing import Any
 
 from heeler.core.lru import Lru
 from heeler.core.values import Json
-from heeler.runs import budgets, slots, versions
+from heeler.runs import budgets, reports, slots, versions
 from heeler.runs.catalogue import Catalogue
 from heeler.runs.commits import Committer
+from heeler.runs.globals import StoredGlobals
 from heeler.runs.position import MAX_SIGNALS, Position, load
 from heeler.runs.records import (
     LOG,
@@ -28,7 +29,9 @@ from heeler.runs.work import Duty
 from heeler.store.records import Change, Drop, Expect, Save
 from heeler.store.workspace import Workspace
 from heeler.trees.blackboard import Blackboard
+from heeler.trees.debug import Debug
 from heeler.trees.definition import Definition
+from heeler.trees.events import STATUS_CHANGED
 from heeler.trees.leaves import Leaves
 from heeler.trees.messages import Result, Signal, Status
 from heeler.trees.tick import Tick, halt, tick
@@ -118,6 +121,7 @@ class Runs:
 
     def _advance(self, workspace: Workspace, position: Position) -> Position:
         stop_at = workspace.now() + SLICE_SECONDS
+        shared = StoredGlobals(workspace)
         while True:
             head, now = position.head, workspace.now()
             is_due = head.due_at is not None and head.due_at <= now
@@ -136,9 +140,9 @@ class Runs:
             elif has_ended or head.paused:
                 position = position._replace(head=self.committer.wind_up(workspace, head))
             else:
-                position = self._step(workspace, position, now)
+                position = self._step(workspace, position, shared, now)
             if may_be_more:
-                position = load(workspace, head.id)
+                position, shared = load(workspace, head.id), StoredGlobals(workspace)
 
     def _deliver(self, workspace: Workspace, signal: Pending) -> None:
         head = self._advance(workspace, load(workspace, signal.run)).head
@@ -146,7 +150,7 @@ class Runs:
             # Resuming takes it. It stays covered by a time, in case that step is cut short.
             workspace.commit([Expect(head), Save(unread.but(due_at=workspace.now() + _PARKED_SECONDS))])
 
-    def _step(self, workspace: Workspace, position: Position, now: float) -> Position:
+    def _step(self, workspace: Workspace, position: Position, shared: StoredGlobals, now: float) -> Position:
         head = position.head
         definition = self.catalogue.pinned(workspace, position.entry.definition)
         if head.restart:
@@ -159,19 +163,11 @@ class Runs:
         if overdraft := budgets.overdraft(head.budget, last, now):
             return self._stop(workspace, position, overdraft)
 
-        blackboard = Blackboard(self.values_at(workspace, last))
-        outcome = tick(
-            definition,
-            last.state,
-            blackboard,
-            now=now,
-            leaves=self._leaves,
-            results=[
-                Result(s.id, s.payload, s.error) for s in position.signals if s.urgency is Urgency.RESULT
-            ],
-            signals=[Signal(s.name, s.payload) for s in position.signals if s.urgency is not Urgency.RESULT],
-        )
+        blackboard = Blackboard(self.values_at(workspace, last), shared)
+        outcome = self._tick(workspace, definition, position, blackboard, now)
         written = blackboard.changes()
+        if refusal := shared.refusal(written.globals):
+            return self._stop(workspace, position, refusal)
         try:
             kept = slots.after(workspace, last.slots, written, last.number + 1)
         except slots.NotAList as error:
@@ -189,9 +185,37 @@ class Runs:
             entry,
             requests=outcome.requests,
             cancelled=outcome.cancelled,
+            more=[
+                *shared.take_changes(written.globals, head.id),
+                *reports.tell_owner(workspace, head, outcome),
+            ],
         )
-        _report(entry, outcome)
+        reports.log_faults(entry, outcome)
         return after
+
+    def _tick(
+        self, workspace: Workspace, definition: Definition, position: Position, board: Blackboard, now: float
+    ) -> Tick:
+        head, last, signals = position
+
+        def subtree(name: str) -> Definition:
+            if name in head.subtrees:
+                return self.catalogue.pinned(workspace, head.subtrees[name])
+            if found := self.catalogue.find(workspace, name):
+                return found
+            raise KeyError(name)
+
+        return tick(
+            definition,
+            last.state,
+            board,
+            now=now,
+            leaves=self._leaves,
+            results=[Result(s.id, s.payload, s.error) for s in signals if s.urgency is Urgency.RESULT],
+            signals=[Signal(s.name, s.payload) for s in signals if s.urgency is not Urgency.RESULT],
+            subtrees=subtree,
+            debug=Debug(head.breakpoints, head.resume),
+        )
 
     def _between_wakes(
         self, workspace: Workspace, head: Head, definition: Definition, outcome: Tick, entry: Entry
@@ -206,7 +230,7 @@ class Runs:
 
 
 def status_event(head: Head) -> Json:
-    return {"type": "tree.status.changed", "status": head.phase.value, "error": head.error}
+    return {"type": STATUS_CHANGED, "status": head.phase.value, "error": head.error}
 
 
 def _interrupted(workspace: Workspace, run: str, request: str, kind: str) -> OpenRequest:
@@ -216,24 +240,14 @@ def _interrupted(workspace: Workspace, run: str, request: str, kind: str) -> Ope
     return OpenRequest(id=request, kind="effect", args={"kind": effect.kind, "args": effect.args})
 
 
-def _report(entry: Entry, outcome: Tick) -> None:
-    for event in outcome.events:
-        if event["type"] == "node.failed" and event["fault"]:
-            log.warning(
-                "%s: a fault in the node %s of the run %s: %s",
-                event["at"],
-                event["node"],
-                entry.run,
-                event["cause"],
-            )
-    if outcome.status is Status.FAILURE:
-        log.warning("The run %s failed at step %d: %s", entry.run, entry.number, outcome.error)
-
-
 def _head_after(head: Head, entry: Entry, outcome: Tick) -> Head:
     now = entry.at
     if outcome.status is not Status.RUNNING:
         return head.but(status=outcome.status, error=outcome.error, ended_at=now, due_at=None)
+    if head.resume or outcome.paused_at:
+        head = head.but(resume=None, paused=outcome.paused_at is not None)
+    if head.paused:
+        return head.but(due_at=None)
     due_at = budgets.due_at(head.budget, entry, outcome.wake_at)
     if due_at is not None and head.due_at is not None and max(due_at, head.due_at) <= now:
         return head  # still overdue, which covers the next step too: a chained step writes one item

@@ -1,5 +1,6 @@
 """Carries out a tree's call of a tool: as an effect if it only reads, and otherwise on the conveyor."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from heeler.conveyor.kinds import ActionKind, FindableKind, Refusal
 from heeler.conveyor.proposals import KeyReused, Proposal, Proposals, _key
 from heeler.conveyor.records import Action, Card, Proposer, Waiter, card_fields
-from heeler.core.errors import HeelerError
+from heeler.core.errors import HeelerError, explain
 from heeler.core.validation import Invalid, validate
 from heeler.core.values import Json, canonical
 from heeler.runs import signals
@@ -19,6 +20,8 @@ from heeler.store.workspace import Workspace
 from heeler.tools.registry import Registry, Tool, ToolContext
 from heeler.trees.messages import Request
 from heeler.trees.plain import plain_copy
+
+log = logging.getLogger(__name__)
 
 READ = "tool"
 TIMEOUT = 60.0
@@ -75,7 +78,7 @@ class ToolCalls:
             key=_key(run, request.id),
             kind=(FindableToolAction if tool.find else ToolAction).name,
             args=use.model_dump(),
-            proposer=Proposer.MODEL if request.args.get("by_model") else Proposer.TREE,
+            proposer=Proposer.TREE if request.args.get("by_tree") else Proposer.MODEL,
             waiter=Waiter(run=run, request=request.id),
         )
         return self._proposals.propose(workspace, proposal)
@@ -115,7 +118,12 @@ class ToolAction(ActionKind[Use]):
             raise Invalid(f'The tool "{tool.name}" only reads, so there is nothing to approve.')
         if bool(tool.find) is not isinstance(self, FindableKind):
             raise Invalid(f'Call the tool "{tool.name}" with BT.tool.')
-        card = tool.card(tool.parse(args.args))
+        parsed = tool.parse(args.args)
+        try:
+            card = tool.card(parsed)
+        except Exception as error:  # it fails the call, where it would otherwise hold up the run's step
+            log.warning("The card of the tool %s failed.", tool.name, exc_info=error)
+            raise Invalid(f'The tool "{tool.name}" could not make its card. {explain(error)}') from None
         # The card's own code sees only the arguments, and the owner must see all that the tool is given.
         return card.but(
             fields=(*card.fields, *card_fields({k: canonical(v) for k, v in args.values.items()}))

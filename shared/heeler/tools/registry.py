@@ -120,6 +120,11 @@ class Registry:
             raise Invalid(f'There is no tool "{name}".{did_you_mean(name, tools)}')
         return tools[name]
 
+    def contract(self, name: str) -> tuple[Sequence[str], Sequence[str]]:
+        """What it reads and writes. Nothing for an unknown tool, whose call is refused later."""
+        found = self._tools().get(name)
+        return (found.reads, found.writes) if found else ((), ())
+
     def usable(self, workspace: Workspace, name: str) -> Tool[Any]:
         found = self.named(name)
         if reason := found.unavailable(workspace):

@@ -1,0 +1,157 @@
+"""`heeler tree`: checks, draws, runs and stores trees."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from heeler.app.application import App
+from heeler.app.features.trees import Trees
+from heeler.app.storage import open_home
+from heeler.cli.opening import opened, operator_settings
+from heeler.cli.output import complain, say
+from heeler.cli.runs import parse_json, show_run, when
+from heeler.core.clock import SystemClock
+from heeler.core.environment import read_environment
+from heeler.core.errors import UsageError
+from heeler.core.logs import start_logging
+from heeler.local.one_run import see_through
+from heeler.runs import inspection, publishing
+from heeler.runs.records import Phase
+from heeler.runs.versions import versions_of
+from heeler.store.settings import adopt_settings, stored_settings
+from heeler.trees.definition import Definition
+from heeler.trees.errors import Faulty
+from heeler.trees.loader import load_file, load_tree
+from heeler.trees.nodes.subtree import SubtreeRef
+from heeler.trees.show import show
+from heeler.trees.sources import Folder
+
+STILL_WAITING = 3
+
+
+def run_check(files: Sequence[Path], config: Path | None) -> int:
+    """On a store of its own, so that it needs no home and leaves none behind."""
+    start_logging()
+    layer = operator_settings(config)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_home(Path(folder), SystemClock()) as backends,
+        closing(App(backends, read_environment())) as app,
+    ):
+        adopt_settings(app.workspace, layer)
+        reports = [(file, app.engine.feature(Trees).faults(file)) for file in files]
+    for file, faults in reports:
+        say(*map(str, faults or [f"{file}: ok"]))
+    return int(any(faults for _, faults in reports))
+
+
+def run_show(file: Path, format: str) -> None:
+    with _faults_told():
+        say(*show(load_file(file), format).split("\n"))
+
+
+def run_tree(
+    file: Path,
+    input: str,
+    breakpoints: Sequence[str],
+    *,
+    as_json: bool,
+    patience: float,
+    config: Path | None,
+    stack: str | None,
+) -> int:
+    blackboard = parse_json(input, "--input")
+    with _faults_told(), _configured(config, stack) as app:
+        definition = _checked(app, file)
+        lazy = _lazy_subtrees(definition, Folder(file.parent), {})
+        head = app.engine.operations.start(
+            app.workspace, definition, blackboard, breakpoints=breakpoints, subtrees=lazy
+        )
+        try:
+            head = see_through(app, head.id, patience, works=stack is None)
+        except KeyboardInterrupt:
+            complain(f"Interrupted. The run is kept. To end it: heeler runs cancel {head.id}")
+            raise
+        show_run(inspection.inspect(app.engine.runs, app.workspace, head.id), as_json=as_json)
+    if head.phase in (Phase.RUNNING, Phase.PAUSED):
+        how = f"resume {head.id}" if head.paused else f"signal {head.id} SIGNAL"
+        complain(f"The run is waiting, and is kept. `heeler runs {how}` moves it on; `runs cancel` ends it.")
+        return STILL_WAITING
+    return int(head.phase is not Phase.SUCCESS)
+
+
+def run_push(files: Sequence[Path], config: Path | None, stack: str | None) -> int:
+    with _faults_told(), _configured(config, stack) as app:
+        definitions: dict[str, Definition] = {}
+        for file in files:
+            definition = _checked(app, file)
+            if definitions.setdefault(definition.name, definition).digest != definition.digest:
+                raise UsageError(f'{file}: another of the files is the tree "{definition.name}" too.')
+        _quieten()
+        for name, definition in definitions.items():
+            if version := publishing.publish(app.engine.runs.catalogue, app.workspace, definition):
+                say(f"{name}: stored as version {version.number}", *(f"  {line}" for line in version.diff))
+            else:
+                say(f"{name}: unchanged")
+    return 0
+
+
+def run_versions(name: str, stack: str | None) -> None:
+    with opened(stack=stack) as app:
+        versions = versions_of(app.workspace, name)
+    if not versions:
+        raise UsageError(f'No version of "{name}" was ever stored. Store one with: heeler tree push FILE')
+    for version in versions:
+        what = version.definition[:12] if version.definition else "withdrawn"
+        say(f"{version.number}  {when(version.at)}  {what}", *(f"  {line}" for line in version.diff))
+
+
+def run_remove(name: str, stack: str | None) -> None:
+    with opened(stack=stack) as app:
+        _quieten()
+        catalogue = app.engine.runs.catalogue
+        publishing.withdraw(catalogue, app.workspace, name)
+        say(f"{name}: withdrawn{', so the built-in tree is back' if name in catalogue else ''}")
+
+
+def _quieten() -> None:
+    """The command prints what a worker would log."""
+    logging.getLogger("heeler").setLevel(logging.WARNING)
+
+
+@contextmanager
+def _configured(config: Path | None, stack: str | None) -> Iterator[App]:
+    """Sections that the file lacks stay as they are. Of a stack's, only [trees] is touched."""
+    layer = {name: table for name, table in operator_settings(config).items() if not stack or name == "trees"}
+    with opened(stack=stack) as app:
+        adopt_settings(app.workspace, {**stored_settings(app.workspace), **layer})
+        yield app
+
+
+@contextmanager
+def _faults_told() -> Iterator[None]:
+    try:
+        yield
+    except Faulty as error:
+        for fault in error.faults:
+            complain(str(fault))
+        raise SystemExit(1) from None
+
+
+def _checked(app: App, file: Path) -> Definition:
+    if faults := app.engine.feature(Trees).faults(file):
+        raise Faulty(faults)
+    return load_file(file)
+
+
+def _lazy_subtrees(tree: Definition, folder: Folder, found: dict[str, Definition]) -> dict[str, Definition]:
+    """Read now, since the worker that comes to one may not see the folder."""
+    for node in tree.tree.walk():
+        if not isinstance(node, SubtreeRef) or not node.lazy or node.tree in found:
+            continue
+        if source := folder.tree(node.tree):
+            found[node.tree] = load_tree(source.text, origin=source.origin, resolver=folder)
+            _lazy_subtrees(found[node.tree], folder, found)
+    return found
