@@ -136,7 +136,7 @@ class _Check:
 
     def _anchor(self) -> Link:
         item = self._workspace.item(Anchor.ADDRESS)
-        if (anchor := item and self._parsed(Anchor, item)) is None:
+        if item is None or (anchor := self._parsed(Anchor, item)) is None:
             return Link(0, "")
         self._pruned = True
         if not _is_signed(self._key, anchor.hash(self._workspace.id), anchor.signature):
@@ -188,7 +188,7 @@ class _Check:
         if item is None:
             message = f"The action {id} has entries, but no record."
             yield Fault(harm=Harm.INSERTED, entry=f"{id}#{min(history)}", message=message)
-        if (action := item and self._parsed(Action, item)) is None:
+        if item is None or (action := self._parsed(Action, item)) is None:
             return
         for number in sorted(number for number in history if not 0 < number <= action.entries):
             yield _fault(Harm.INSERTED, f"{id}#{number}")
