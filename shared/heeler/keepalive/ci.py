@@ -1,6 +1,6 @@
 """Sums up a commit's CI: check runs, commit statuses and workflow runs, the latest attempt of each."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -33,6 +33,13 @@ class Check:
     description: str = ""
     """Of a commit status."""
 
+    @property
+    def can_rerun(self) -> bool:
+        """It did not pass at its first attempt. Only Actions lets another app run a check again."""
+        run = self.workflow
+        first_try = run is not None and run.run_attempt == 1 and run.status == "completed"
+        return first_try and self.state in (State.FAILED, State.CANCELLED)
+
 
 @dataclass(frozen=True)
 class Ci:
@@ -54,6 +61,24 @@ class Ci:
     def all_passed(self) -> bool:
         """Also true when there are none."""
         return all(check.state is State.PASSED for check in self.checks)
+
+    def requiring(self, names: Collection[str]) -> "Ci":
+        """Only these checks, if there are any, and whatever they still wait for. A missing one is running."""
+        if not names:
+            return self
+        # A workflow's name is no check, though a required job may share it.
+        required = [c for c in self.checks if c.name in names and (c.check_run or not c.workflow)]
+        missing = sorted(set(names) - {check.name for check in required})
+        unsettled = {c.workflow.id for c in required if c.workflow and c.state is not State.PASSED}
+        others = (
+            check
+            for check in self.checks
+            if check not in required
+            and check.state in (State.RUNNING, State.HELD)
+            and check.workflow
+            and (check.workflow.id in unsettled or (missing and check.state is State.HELD))
+        )
+        return Ci((*required, *(Check(name, State.RUNNING) for name in missing), *others))
 
 
 def sum_up(

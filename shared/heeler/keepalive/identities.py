@@ -26,6 +26,11 @@ def agent_behind(user: User | None, settings: Settings) -> str | None:
     return next((name for name, agent in settings.agents.items() if is_among(user, agent.logins)), None)
 
 
+def is_vouched_for(author: User | None, settings: Settings) -> bool:
+    """Whether what they write may steer an agent, whatever their access."""
+    return bool(agent_behind(author, settings)) or is_among(author, settings.keepalive.trusted_logins)
+
+
 def is_person(user: User | None, settings: Settings) -> bool:
     return user is not None and not user.is_bot and agent_behind(user, settings) is None
 

@@ -1,11 +1,21 @@
 """The labels that steer the keepalive. Their case never matters."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 NEEDS_HUMAN = "needs-human"
 PAUSES = ("agents:pause", "agents:paused")
 REPOSITORY_PAUSE = "keepalive:paused"
+SYNC_REQUIRED = "agents:sync-required"
+
+_RUN_LIMIT = re.compile(r"agents:max-(?:parallel|runs):([0-9]{1,6})", re.IGNORECASE)
+
+
+def run_limit(labels: Iterable[str]) -> int | None:
+    """The lowest that a label sets, from 1 to 5."""
+    limits = [int(found[1]) for label in labels if (found := _RUN_LIMIT.fullmatch(label))]
+    return max(1, min(*limits, 5)) if limits else None
 
 
 def matching(labels: Iterable[str], patterns: Iterable[str]) -> str | None:

@@ -26,6 +26,8 @@ class Task(Part):
     ticked: bool = False
     ever_ticked: bool = False
     reported_in: int | None = None
+    ticked_in: int | None = None
+    """The round that its tick is credited to. 0 for one before the first."""
 
     @staticmethod
     def key_for(text: str) -> str:
@@ -57,6 +59,41 @@ class Dispatch(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Sign(StrEnum):
+    """What a comment, reaction or event says of an agent."""
+
+    SUMMONED = "summoned"
+    STARTED = "started"
+    REPLIED = "replied"
+    FINISHED = "finished"
+    FAILED = "failed"
+    QUOTA = "quota"
+    SETUP = "setup"
+
+    @property
+    def refuses(self) -> bool:
+        return self in (Sign.QUOTA, Sign.SETUP)
+
+    @property
+    def ends(self) -> bool:
+        return self in (Sign.FINISHED, Sign.FAILED) or self.refuses
+
+
+class Start(Part):
+    agent: str
+    at: datetime
+    id: int
+    is_event: bool
+
+
+class Refusal(Part):
+    agent: str
+    sign: Sign
+    at: datetime
+    retry_at: datetime
+    """The time that the agent named, or else `at`."""
+
+
 class Attempt(Part):
     """One instruction. It is reserved before it is posted, and has no comment until then."""
 
@@ -84,6 +121,26 @@ class Attempt(Part):
     ended_at: datetime | None = None
     reviews: tuple[int, ...] = ()
     """The ids of those that it asked the agent to address."""
+    reserved_at: datetime | None = None
+    last_event: int | None = None
+    """The newest event before it. Times are in whole seconds, and cannot tell that."""
+    moved: bool = False
+    """Whether the head has moved, other than by someone else's merge of the base."""
+    said: Sign | None = None
+    said_at: datetime | None = None
+    """With `said`, the agent's signal that its work is over."""
+    claims_work: bool = False
+    link: str = ""
+    """To the agent's task or job."""
+
+    def covers(self, start: Start) -> bool:
+        """Whether the agent began this after it was posted."""
+        return self.precedes(start.at, start.id, start.is_event)
+
+    def precedes(self, at: datetime, id: int, is_event: bool) -> bool:
+        if self.posted_at is None or at != self.posted_at:
+            return self.posted_at is not None and at > self.posted_at
+        return id > (self.last_event or 0) if is_event else id >= (self.comment_id or 0)
 
     @property
     def under_way(self) -> str:
@@ -106,6 +163,30 @@ class Standing(Part):
     message: str
     advice: str
     since: datetime
+
+
+class Rerun(Part):
+    run: int
+    at: datetime
+    failed: bool = False
+
+
+class Sync(Part):
+    """The latest try to update the branch."""
+
+    at: datetime
+    tries: int
+    conflict: bool = False
+    error: str = ""
+
+
+class Queued(Part):
+    """The latest entry into the merge queue."""
+
+    event: int
+    head: str
+    """Empty if it had been pushed to again before that was seen."""
+    inside: bool
 
 
 class Moment(Part):
@@ -159,6 +240,18 @@ class Ledger(Record):
     head: str = ""
     head_seen_at: datetime | None = None
     active_at: datetime | None = None
+    finished_through: datetime | None = None
+    """Activity until then belongs to work that the agent has declared over."""
+    started: Start | None = None
+    summoned_at: datetime | None = None
+    refusal: Refusal | None = None
+    causes: dict[int, Sign] = {}  # noqa: RUF012 - pydantic copies it
+    queued: Queued | None = None
+    reruns: tuple[Rerun, ...] = ()
+    sync: Sync | None = None
+    """With `reruns`, for this head only."""
+    tick_tried: str = ""
+    """A fingerprint of the edit that was last sent in vain, so that it is not sent again."""
 
     standing: Standing | None = None
     escalation: Standing | None = None
@@ -205,7 +298,7 @@ class Ledger(Record):
     def upcoming(self) -> tuple[int, int]:
         """The round and attempt of the next instruction."""
         latest = self.latest
-        if latest and latest.outcome is Outcome.UNANSWERED and latest.round == self.rounds:
+        if latest and latest.outcome in (Outcome.UNANSWERED, Outcome.REFUSED) and latest.round == self.rounds:
             return latest.round, latest.attempt + 1
         return self.rounds + 1, 1
 
@@ -216,7 +309,7 @@ class Ledger(Record):
         for attempt in reversed(self.attempts[self.forgiven :]):
             if attempt.outcome in (Outcome.PROGRESS, Outcome.UNKNOWN):
                 break
-            count += attempt.outcome is not None
+            count += attempt.outcome not in (None, Outcome.REFUSED)
         return count
 
     @property
@@ -226,6 +319,16 @@ class Ledger(Record):
     @property
     def tasks_open(self) -> int:
         return len(self.tasks) - self.tasks_done
+
+    @property
+    def unfinished_at(self) -> datetime | None:
+        """The agent's last activity, unless it has said since that it is through."""
+        through = self.finished_through
+        return None if through and self.active_at and self.active_at <= through else self.active_at
+
+    @property
+    def was_ejected(self) -> bool:
+        return self.queued is not None and not self.queued.inside and self.queued.head == self.head
 
     @property
     def addressed(self) -> set[int]:

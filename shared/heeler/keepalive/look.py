@@ -8,21 +8,28 @@ from datetime import datetime
 from typing import Self
 
 from heeler.keepalive import labels
-from heeler.keepalive.ci import sum_up
-from heeler.keepalive.decide import decide, is_vouched_for
-from heeler.keepalive.identities import is_self
+from heeler.keepalive.decide import decide, reaches
+from heeler.keepalive.fleet import Seat, shortage, suspension
+from heeler.keepalive.gather import Gatherer
+from heeler.keepalive.identities import is_vouched_for
 from heeler.keepalive.ledger import Ledger, Standing, ledger_of
 from heeler.keepalive.pauses import pause_on
 from heeler.keepalive.project import Project
-from heeler.keepalive.reasons import Decision, Reason
+from heeler.keepalive.reasons import Decision, Reason, Verdict
 from heeler.keepalive.reconcile import reconcile
+from heeler.keepalive.rules.agent import agent_unavailable
+from heeler.keepalive.rules.case import Case
+from heeler.keepalive.rules.next_step import SYNC_TAKES
+from heeler.keepalive.seats import Fleet, read_fleet, seat_for
 from heeler.keepalive.snapshot import Snapshot
+from heeler.keepalive.writes import Instruct
 from heeler.services.github.errors import NotFound
 from heeler.services.github.models import Pull, Review
 from heeler.services.github.reader import Reader
 from heeler.store.workspace import Workspace
 
-_ABOVE_ESCALATION = (Reason.NEEDS_HUMAN, Reason.PAUSED, Reason.CLOSED, Reason.NOT_OPTED_IN, Reason.BAD_CONFIG)
+_HOLD_NO_SLOT = (Reason.CLOSED, Reason.NOT_OPTED_IN, Reason.PAUSED)
+_ABOVE_ESCALATION = (*_HOLD_NO_SLOT, Reason.NEEDS_HUMAN, Reason.BAD_CONFIG)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,41 @@ class Look:
     decision: Decision
     now: datetime
     """By GitHub's clock."""
+    wants_round: bool = False
+    """Whether one would be due, but for the fleet."""
+    fleet: Fleet | None = None
+    """None where the decision does not depend on it."""
+
+    @property
+    def case(self) -> Case:
+        return Case(self.snapshot, self.ledger, self.project.settings, self.now)
+
+    @property
+    def seat(self) -> Seat:
+        # One whose instruction cannot be written or posted must not keep others waiting.
+        standing, problem = self.stored.standing, self.ledger.problem
+        was_broken = standing is not None and standing.reason is Reason.BAD_CONFIG
+        stuck = (
+            was_broken
+            or self.decision.reason is Reason.BAD_CONFIG
+            or (problem and problem.kind == Instruct.KIND)
+        )
+        opened_at = self.snapshot.pull.created_at or self.ledger.first_seen_at or self.now
+        seat = seat_for(
+            self.ledger, self.project, waiting=self.wants_round and not stuck, opened_at=opened_at
+        )
+        return seat.set_aside() if self.decision.reason in _HOLD_NO_SLOT else seat
+
+    @property
+    def reruns_due(self) -> list[int]:
+        """The workflow runs to start again now."""
+        checks = self.case.rerunning if self.decision.reason is Reason.CI_RERUN else []
+        return sorted({c.workflow.id for c in checks if c.workflow} - {r.run for r in self.ledger.reruns})
+
+    @property
+    def sync_is_due(self) -> bool:
+        sync = self.ledger.sync
+        return self.decision.reason is Reason.SYNC_BRANCH and not (sync and self.now < sync.at + SYNC_TAKES)
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -49,7 +91,20 @@ class Look:
         """Those that the round now due is to address. Empty unless its reason is `address-review`."""
         if self.decision.reason is not Reason.ADDRESS_REVIEW:
             return []
-        return [review for review in self.snapshot.change_requests if review.id not in self.ledger.addressed]
+        return self.case.new_reviews
+
+    def among(self, fleet: Fleet) -> Self:
+        """Decided again, with what the other pull requests ask of the agent."""
+        own, project = self.seat.but(waiting=self.wants_round), self.project
+        seats = list((fleet.seats | {own.address: own}).values())
+        caps = project.operator.caps_of(own.agent)
+        snapshot = replace(
+            self.snapshot,
+            suspension=suspension(seats, own, project.settings.keepalive.repeat, self.now),
+            shortage=shortage(seats, own, caps, self.now) if self.wants_round else None,
+        )
+        decision = decide(snapshot, self.reconciled, project.settings, self.now)
+        return replace(self, snapshot=snapshot, fleet=fleet).deciding(decision)
 
     def deciding(self, decision: Decision) -> Self:
         """With that decision, which the ledger then records."""
@@ -67,8 +122,14 @@ def look(workspace: Workspace, reader: Reader, project: Project, number: int) ->
     snapshot = _snapshot(workspace, reader, project, stored)
     now = reader.now
     ledger = reconcile(snapshot, stored, project.settings, now)
+    gatherer = Gatherer(reader, project)
+    snapshot = gatherer.for_decision(snapshot, ledger, now)
     decision = decide(snapshot, ledger, project.settings, now)
-    return Look(project, snapshot, stored, ledger, ledger, decision, now).deciding(decision)
+    if decision.reason is Reason.DONE and (ledger.rounds or snapshot.status_comment):
+        snapshot = gatherer.for_receipt(snapshot)
+    wants_round = decision.verdict is Verdict.ROUND
+    alone = Look(project, snapshot, stored, ledger, ledger, decision, now, wants_round).deciding(decision)
+    return alone.among(read_fleet(workspace)) if reaches(alone.case, agent_unavailable) else alone
 
 
 def paused_by(workspace: Workspace, project: Project, number: int) -> str | None:
@@ -93,29 +154,18 @@ def _snapshot(workspace: Workspace, reader: Reader, project: Project, ledger: Le
     bare = Snapshot(pull, project.own_login, opted_in)
     if not pull.is_open or not bare.opted_in:
         return bare
-    head = pull.head_sha
-    return replace(
+    gatherer, vouched_for = Gatherer(reader, project), is_vouched_for(pull.author, project.settings)
+    snapshot = replace(
         bare,
         paused_by=paused_by(workspace, project, number),
         config_fault=project.config_fault,
-        author_can_write=not is_vouched_for(bare, project.settings) and _can_write(reader, project, pull),
+        author_can_write=not vouched_for and gatherer.can_write(pull.author, pull.author_association),
         comments=tuple(reader.comments(repo, number)),
         events=tuple(reader.events(repo, number)),
         commits=tuple(reader.commits(repo, number)),
-        ci=sum_up(
-            reader.check_runs(repo, head), reader.statuses(repo, head), reader.workflow_runs(repo, head)
-        ),
+        ci=gatherer.ci_of(pull.head_sha),
     )
-
-
-def _can_write(reader: Reader, project: Project, pull: Pull) -> bool:
-    if pull.author is None:
-        return False
-    if is_self(pull.author, project.own_login):
-        return True
-    answer = reader.can_write(project.repo, pull.author.login, stamp=reader.now.date().isoformat())
-    # A member or a collaborator may have read access only, so without an answer they do not count.
-    return pull.author_association == "OWNER" if answer is None else answer
+    return gatherer.for_ledger(snapshot, ledger)
 
 
 def _deleted(ledger: Ledger, now: datetime) -> Pull:

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from heeler.core.values import digest
+from heeler.core.values import Json, digest
 
 STATUS = "<!-- keepalive-loop-summary -->"
 
@@ -64,14 +64,24 @@ def state(iteration: int) -> str:
     return f"<!-- keepalive-state:v1 {json.dumps({'iteration': iteration})} -->"
 
 
-def read_iteration(body: str) -> int:
-    """The rounds that the Actions keepalive has recorded in this comment, or 0."""
+def is_signed(body: str) -> bool:
+    """Whether a comment with markers is a Heeler's, and not the Actions keepalive's."""
+    return "<sub>Posted by Heeler" in body or _BASELINE.search(body) is not None
+
+
+def read_state(body: str) -> dict[str, Json]:
+    """What the Actions keepalive has recorded in this comment."""
     start = _STATE.search(body)
     if start is None:
-        return 0
+        return {}
     try:
         recorded, _ = json.JSONDecoder().raw_decode(body, start.end())
     except (ValueError, RecursionError):
-        return 0
-    iteration = str(recorded.get("iteration")) if isinstance(recorded, dict) else ""
+        return {}
+    return recorded if isinstance(recorded, dict) else {}
+
+
+def read_iteration(body: str) -> int:
+    """The rounds that it has recorded, or 0."""
+    iteration = str(read_state(body).get("iteration"))
     return int(iteration) if _NUMBER.fullmatch(iteration) else 0

@@ -20,8 +20,8 @@ MAX_CHARS = 4_000
 _MARKER = re.compile(
     r"^<!-- heeler-memory:v1 (\{.*\}) -->\s*^<!-- heeler-baseline: .* -->\s*\Z", re.MULTILINE
 )
-_TASK = re.compile(r"([0-9]{1,6}):([0-9a-f]{10}):([apxe]*)([0-9]{0,6})")
-"""Number and key; then flags for acceptance, pinned, ticked and ever ticked; then the round of its report."""
+_TASK = re.compile(r"([0-9]{1,6}):([0-9a-f]{10}):([apxe]*)([0-9]{0,6})(?:t([0-9]{1,6}))?")
+"""Number, key, flags (acceptance, pinned, ticked, ever ticked), and the rounds of its report and tick."""
 _Count = Annotated[int, Field(ge=0)]
 
 
@@ -77,12 +77,13 @@ def recall(snapshot: Snapshot, ledger: Ledger, settings: Settings) -> Ledger | N
 def _written(task: Task) -> str:
     facts = (task.section == "acceptance", task.pinned, task.ticked, task.ever_ticked)
     flags = "".join(flag for flag, holds in zip("apxe", facts, strict=True) if holds)
-    return f"{task.number}:{task.key}:{flags}{task.reported_in or ''}"
+    tick = f"t{task.ticked_in}" if task.ticked_in else ""
+    return f"{task.number}:{task.key}:{flags}{task.reported_in or ''}{tick}"
 
 
 def _recalled(found: re.Match[str], instruction: str) -> Task:
     """Its text matters only if it has left the body. Then the instruction's own list has it."""
-    number, key, flags, reported_in = found.groups()
+    number, key, flags, reported_in, ticked_in = found.groups()
     listed = re.search(rf"^- \[[ x]\] {number}\. (.+)", instruction, re.MULTILINE)
     return Task(
         number=int(number),
@@ -93,4 +94,5 @@ def _recalled(found: re.Match[str], instruction: str) -> Task:
         ticked="x" in flags,
         ever_ticked="e" in flags,
         reported_in=int(reported_in) if reported_in else None,
+        ticked_in=int(ticked_in or 0) if "x" in flags else None,
     )

@@ -8,13 +8,25 @@ from heeler.core.values import Json
 from heeler.keepalive import labels, markers
 from heeler.keepalive.comments.instruction import instruction, next_marks
 from heeler.keepalive.comments.status import status_text
-from heeler.keepalive.decide import decide
+from heeler.keepalive.decide import decide, reaches
 from heeler.keepalive.ledger import Attempt, Dispatch, Ledger
 from heeler.keepalive.look import Look
 from heeler.keepalive.reasons import Decision, Reason, Verdict
 from heeler.keepalive.rounds import attempt_for
-from heeler.keepalive.writes import Escalate, Instruct, SendDispatch, ShowStatus, Write
+from heeler.keepalive.rules.agent import work_not_pushed
+from heeler.keepalive.ticking import fingerprint, owed_ticks, ticked
+from heeler.keepalive.writes import (
+    Escalate,
+    Instruct,
+    RerunChecks,
+    SendDispatch,
+    ShowStatus,
+    SyncBranch,
+    TickTasks,
+    Write,
+)
 from heeler.prompts.templates import TemplateError
+from heeler.services.github.limits import MAX_COMMENT
 from heeler.services.github.reader import Reader
 
 _AFTER_POSTING = 30.0
@@ -66,7 +78,7 @@ def plan_for(look: Look, reader: Reader) -> Plan:
         except TemplateError as fault:
             advice = "Mend that file on the default branch."
             look = look.deciding(Decision(Reason.BAD_CONFIG, str(fault), advice, tell=True))
-    writes = [*_owed_dispatch(look), *_escalation(look), *_status(look)]
+    writes = [*_owed_dispatch(look), *_escalation(look), *_status(look), *_upkeep(look), *_ticks(look)]
     if problem := look.ledger.problem:
         writes.sort(key=lambda write: problem.kind == write.KIND)  # so that it holds up no other
         # The wait begins only if all succeed, and the status that tells of the problem is then out of date.
@@ -79,7 +91,12 @@ def reserved(look: Look) -> Attempt:
     ledger = look.ledger
     dispatch = Dispatch.OWED if look.project.settings.agents[ledger.agent].dispatch else Dispatch.NONE
     return attempt_for(next_marks(look)).but(
-        agent=ledger.agent, reason=look.decision.reason, dispatch=dispatch
+        agent=ledger.agent,
+        reason=look.decision.reason,
+        dispatch=dispatch,
+        reviews=tuple(review.id for review in look.reviews),
+        reserved_at=look.now,
+        last_event=max((event.id for event in look.snapshot.events), default=0),
     )
 
 
@@ -93,7 +110,7 @@ def _round(look: Look, body: str) -> Plan:
     after = replace(
         look, ledger=ahead, decision=decide(look.snapshot, ahead, look.project.settings, look.now)
     )
-    writes = (post, *_dispatch(look, attempt, body), *_status(after))
+    writes = (post, *_dispatch(look, attempt, body), *_status(after), *_ticks(look))
     return Plan(look, writes, _seconds(after, at_least=_AFTER_POSTING))
 
 
@@ -120,7 +137,29 @@ def _dispatch(look: Look, attempt: Attempt, body: str) -> Iterator[Write]:
 
 def _escalation(look: Look) -> Iterator[Write]:
     if look.decision.reason.escalates:
-        yield Escalate(repo=look.ledger.repo, number=look.ledger.number, reason=look.decision.reason)
+        escalate = Escalate(repo=look.ledger.repo, number=look.ledger.number, reason=look.decision.reason)
+        marked = labels.matching(look.snapshot.pull.labels, [labels.SYNC_REQUIRED])
+        # First, since once `needs-human` is on, nothing would add it.
+        if look.decision.reason is Reason.SYNC_FAILED and not marked:
+            yield escalate.model_copy(update={"label": labels.SYNC_REQUIRED})
+        yield escalate
+
+
+def _upkeep(look: Look) -> Iterator[Write]:
+    repo, number, head = look.ledger.repo, look.ledger.number, look.snapshot.pull.head_sha
+    yield from (RerunChecks(repo=repo, number=number, head=head, run=run) for run in look.reruns_due)
+    if look.sync_is_due:
+        yield SyncBranch(repo=repo, number=number, head=head)
+
+
+def _ticks(look: Look) -> Iterator[Write]:
+    """Not while the agent works, since it may be editing the body too. Last, so that it holds nothing up."""
+    ledger, body = look.ledger, look.snapshot.pull.body
+    numbers = owed_ticks(ledger)
+    if numbers and reaches(look.case, work_not_pushed) and ledger.tick_tried != fingerprint(body, numbers):
+        edited = ticked(body, ledger, numbers)
+        if edited and len(edited) <= MAX_COMMENT:
+            yield TickTasks(repo=ledger.repo, number=ledger.number, tasks=numbers, body=edited)
 
 
 def _status(look: Look) -> Iterator[Write]:

@@ -1,7 +1,10 @@
 """What holds for every pull request of a repository: who Heeler is, the settings and the template."""
 
 import os
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.settings import Layer, read_layer
@@ -18,6 +21,8 @@ TEMPLATE_PATH = ".github/templates/keepalive-instruction.md"
 OPERATOR = "The operator's settings"
 _ACTIONS_LOGIN = "github-actions[bot]"
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Project:
@@ -30,6 +35,28 @@ class Project:
     template: str | None
     template_fault: str | None
     paused: bool
+    operator: Settings
+    """Without the repository's file. The fleet's caps are these."""
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False, compare=False, repr=False)
+
+    def once(self, key: Hashable, fetch: Callable[[], T]) -> T:
+        """What a sweep's pull requests have in common is fetched for the first of them only."""
+        with self._lock:
+            if key not in self._known:
+                self._known[key] = fetch()
+            known: T = self._known[key]
+            return known
+
+    def pool_of(self, agent: str) -> str:
+        """Whose capacity it uses. A repository cannot get more by giving an agent another name."""
+        ours, theirs = self.settings.agents.get(agent), self.operator.agents
+        if ours is None or (agent in theirs and theirs[agent].mention == ours.mention):
+            return agent
+        summoned = (
+            n for n, a in theirs.items() if a.mention and a.mention.casefold() in ours.mention.casefold()
+        )
+        return next(summoned, agent)
 
     def opts_in(self, pull_labels: tuple[str, ...]) -> bool:
         return labels.matching(pull_labels, self.settings.keepalive.labels) is not None
@@ -51,6 +78,7 @@ def read_project(reader: Reader, watch: Watch) -> Project:
         template=template,
         template_fault=template_fault,
         paused=labels.matching(reader.labels(repo), [labels.REPOSITORY_PAUSE]) is not None,
+        operator=combine(watch.settings, origin=OPERATOR),
     )
 
 

@@ -1,15 +1,17 @@
 """Brings the ledger up to date with a snapshot. Pure, and doing it twice changes nothing more."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from heeler.keepalive import labels, rounds
+from heeler.keepalive.agent_signals import Signal, open_start, open_summons, signals_of, standing_refusal
 from heeler.keepalive.identities import agent_behind, agent_for, is_person, is_trusted
-from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.ledger import Ledger, Queued, Sign
 from heeler.keepalive.memory import recall
 from heeler.keepalive.settings import Settings
 from heeler.keepalive.snapshot import Snapshot
-from heeler.keepalive.tasks import follow_body
-from heeler.services.github.models import IssueEvent
+from heeler.keepalive.tasks import date_ticks, follow_body
+from heeler.services.github.models import Commit, IssueEvent
 
 
 def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datetime) -> Ledger:
@@ -31,14 +33,25 @@ def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datet
     ledger = rounds.take_up(snapshot, ledger, settings)
     if recalled and recalled.tasks:
         ledger = _earlier_reports_counted(ledger)
-    ledger = ledger.but(active_at=_last_activity(snapshot, before, ledger, settings, now))
+    ledger = date_ticks(ledger, ledger.rounds if before.numbered else 0)
+    signals = signals_of(snapshot, settings)
+    ledger = ledger.but(
+        active_at=_last_activity(snapshot, signals, before, ledger, settings, now),
+        started=open_start(signals, before.started),
+        refusal=standing_refusal(signals),
+        causes=dict(snapshot.causes),
+        queued=_queued(snapshot, before),
+    )
     if pull.head_sha != before.head:
-        ledger = ledger.but(head=pull.head_sha, head_seen_at=now)
-    ledger = rounds.judge(snapshot, ledger, settings, now, first=max(0, len(before.attempts) - 1))
+        ledger = ledger.but(head=pull.head_sha, head_seen_at=now, reruns=(), sync=None)
+    ledger = rounds.judge(snapshot, signals, ledger, settings, now, first=max(0, len(before.attempts) - 1))
+    ledger = ledger.but(
+        summoned_at=open_summons(signals, ledger), finished_through=_finished_through(signals, before, ledger)
+    )
 
     for event in events:
         if _is(event, "unlabeled", labels.NEEDS_HUMAN) and _releases(event, snapshot, ledger, settings):
-            ledger = _release(ledger, event.created_at, settings)
+            ledger = release(ledger, event.created_at, settings)
     # Only events that matter move the mark, so that any other label costs no write.
     watched = (labels.NEEDS_HUMAN, *settings.keepalive.labels)
     seen = [event.id for event in events if labels.matching([event.label or ""], watched)]
@@ -61,16 +74,26 @@ def _is(event: IssueEvent, what: str, *patterns: str) -> bool:
 
 
 def _last_activity(
-    snapshot: Snapshot, before: Ledger, ledger: Ledger, settings: Settings, now: datetime
+    snapshot: Snapshot,
+    signals: Sequence[Signal],
+    before: Ledger,
+    ledger: Ledger,
+    settings: Settings,
+    now: datetime,
 ) -> datetime | None:
     """Once a round is posted, any push or tick may be the agent's: some work under the owner's name."""
     pull, seen_before = snapshot.pull, bool(before.head)
-    times = [before.active_at, *(reply.updated_at for reply in rounds.agent_replies(snapshot, settings))]
+    acts = (s for s in signals if not s.sign.refuses and (s.reply or s.sign.ends))
+    times = [before.active_at, *(act.reply.updated_at if act.reply else act.at for act in acts)]
     head = next((commit for commit in snapshot.commits if commit.sha == pull.head_sha), None)
     instructed_on = ledger.latest.head if ledger.latest else pull.head_sha
     pushed = pull.head_sha != before.head and (
         pull.head_sha != instructed_on or (head is not None and agent_behind(head.author, settings))
     )
+    if pushed and head and not rounds.is_work(head, ledger.latest, settings):
+        # The merge is not the agent's, but a push just before it may be.
+        head = _beneath_updates(snapshot, head, ledger, settings)
+        pushed = head is not None and head.sha not in (before.head, instructed_on)
     if pushed and head:
         times.append(head.committed_at)
     ticked = ledger.latest is not None and ledger.ticks > before.ticks
@@ -78,6 +101,38 @@ def _last_activity(
         # GitHub gives no time for a push or a tick, but neither is later than this.
         times.append(pull.updated_at)
     return max((min(time, now) for time in times if time), default=None)
+
+
+def _beneath_updates(snapshot: Snapshot, head: Commit, ledger: Ledger, settings: Settings) -> Commit | None:
+    commits = {commit.sha: commit for commit in snapshot.commits}
+    commit: Commit | None = head
+    while commit and commit.sha != ledger.head and not rounds.is_work(commit, ledger.latest, settings):
+        commit = commits.pop(commit.parents[0], None)
+    return commit
+
+
+def _finished_through(signals: Sequence[Signal], before: Ledger, ledger: Ledger) -> datetime | None:
+    """After a refusal, or a finish that brought a push, there is no need to wait for quiet."""
+    last = next((signal for signal in reversed(signals) if signal.sign is not Sign.SUMMONED), None)
+    latest, times = ledger.latest, [before.finished_through]
+    if last and last.sign.refuses:
+        times.append(last.at)
+    elif last and last.sign.ends and latest and latest.outcome and latest.moved and latest.said_at == last.at:
+        # A push is dated by when it was noticed, which may be after the finish that followed it.
+        was_over = len(before.attempts) == len(ledger.attempts) and before.attempts[-1].outcome
+        times += [last.at, None if was_over else ledger.active_at]
+    return max(filter(None, times), default=None)
+
+
+def _queued(snapshot: Snapshot, before: Ledger) -> Queued | None:
+    added = max((e for e in snapshot.events if e.event == "added_to_merge_queue"), key=_id, default=None)
+    if added is None:
+        return None
+    inside = not any(e.event == "removed_from_merge_queue" and e.id > added.id for e in snapshot.events)
+    if before.queued and before.queued.event == added.id:
+        return before.queued.but(inside=inside)
+    pushed_since = any(c.committed_at and c.committed_at > added.created_at for c in snapshot.commits)
+    return Queued(event=added.id, head="" if pushed_since else snapshot.pull.head_sha, inside=inside)
 
 
 def _releases(event: IssueEvent, snapshot: Snapshot, ledger: Ledger, settings: Settings) -> bool:
@@ -91,7 +146,7 @@ def _releases(event: IssueEvent, snapshot: Snapshot, ledger: Ledger, settings: S
     return bool(put_on) and is_trusted(max(put_on, key=_id).actor, snapshot.own_login, settings)
 
 
-def _release(ledger: Ledger, at: datetime, settings: Settings) -> Ledger:
+def release(ledger: Ledger, at: datetime, settings: Settings) -> Ledger:
     """Clears the failures until `at`, and grants more rounds if they were all spent by then."""
     over = max(
         (n for n, a in enumerate(ledger.attempts, 1) if a.outcome and a.posted_at and a.posted_at <= at),
@@ -100,4 +155,4 @@ def _release(ledger: Ledger, at: datetime, settings: Settings) -> Ledger:
     taken_up = ledger.taken_up.rounds if ledger.taken_up and ledger.taken_up.at <= at else 0
     spent = max(ledger.attempts[over - 1].round if over else 0, taken_up)
     granted_after = spent if spent >= ledger.cap(settings.keepalive) else ledger.granted_after
-    return ledger.but(forgiven=max(ledger.forgiven, over), granted_after=granted_after)
+    return ledger.but(forgiven=max(ledger.forgiven, over), granted_after=granted_after, sync=None)

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import dropwhile
 
 from heeler.keepalive import markers
+from heeler.keepalive.agent_signals import Signal
 from heeler.keepalive.identities import agent_behind, is_among, is_trusted
-from heeler.keepalive.ledger import Attempt, Ledger, Outcome, TakenUp
+from heeler.keepalive.ledger import Attempt, Ledger, Outcome, Sign, TakenUp
 from heeler.keepalive.memory import read_memory
+from heeler.keepalive.profiles import begins_with
+from heeler.keepalive.reasons import Reason
 from heeler.keepalive.reports import reported
 from heeler.keepalive.settings import Rules, Settings
 from heeler.keepalive.snapshot import Snapshot
@@ -25,7 +29,10 @@ def take_up(snapshot: Snapshot, ledger: Ledger, settings: Settings) -> Ledger:
                 ledger = ledger.but(taken_up=TakenUp(rounds=iteration, at=comment.updated_at))
         elif latest is None or (marks.round, marks.attempt) > (latest.round, latest.attempt):
             memory = read_memory(comment.body)
-            attempt = attempt_for(marks).but(numbered=memory is not None and memory.numbers_as(ledger))
+            attempt = attempt_for(marks).but(
+                numbered=memory is not None and memory.numbers_as(ledger),
+                reviews=memory.reviews if memory else (),
+            )
             ledger = ledger.but(attempts=(*ledger.attempts, posted(attempt, comment)))
         elif (marks.round, marks.attempt) == (latest.round, latest.attempt) and latest.comment_id is None:
             ledger = ledger.with_latest(posted(latest, comment))
@@ -42,28 +49,32 @@ def posted(attempt: Attempt, comment: Comment) -> Attempt:
     return attempt.but(comment_id=comment.id, comment_url=comment.url, posted_at=comment.created_at)
 
 
-def agent_replies(snapshot: Snapshot, settings: Settings) -> list[Comment]:
-    def is_ours(comment: Comment) -> bool:
-        marked = markers.is_status(comment.body) or markers.read_marks(comment.body)
-        return bool(marked) and is_trusted(comment.author, snapshot.own_login, settings)
-
-    return [c for c in snapshot.comments if agent_behind(c.author, settings) and not is_ours(c)]
-
-
 def ends_at(attempt: Attempt, ledger: Ledger, rules: Rules) -> datetime | None:
     """When the attempt is over, if nothing more happens. None until it is posted."""
     if attempt.posted_at is None:
         return None
-    if attempt.answered:
+    if ledger.started and attempt.covers(ledger.started):
+        return attempt.posted_at + rules.round_timeout
+    if attempt.said and attempt.said_at and (attempt.said.refuses or attempt.moved):
+        quiet = attempt.said_at
+    elif attempt.answered:
         quiet = max(ledger.active_at or attempt.posted_at, attempt.posted_at) + rules.idle
     else:
         quiet = attempt.posted_at + rules.repeat
     return min(quiet, attempt.posted_at + rules.round_timeout)
 
 
-def judge(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime, *, first: int) -> Ledger:
+def judge(
+    snapshot: Snapshot,
+    signals: Sequence[Signal],
+    ledger: Ledger,
+    settings: Settings,
+    now: datetime,
+    *,
+    first: int,
+) -> Ledger:
     """Judges the attempts from index `first` on, and marks the tasks that they reported."""
-    replies = agent_replies(snapshot, settings)
+    replies = [signal.reply for signal in signals if signal.reply and not signal.sign.refuses]
     attempts = list(ledger.attempts)
     for index in range(first, len(attempts)):
         attempt = attempts[index]
@@ -77,8 +88,12 @@ def judge(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime,
         ticked = attempt.ticks is not None and ticks_after is not None and ticks_after > attempt.ticks
         work = [commit.sha for commit in commits if len(commit.parents) < 2]
         own_replies = _by_its_agent(replies, attempt, settings)
-        attempt = attempt.but(
-            answered=attempt.answered or bool(commits or ticked or _answers(own_replies, attempt, following)),
+        heard = _heard(signals, attempt, following, settings)
+        moved = any(is_work(commit, attempt, settings) for commit in commits)
+        acted = moved or ticked or any(not signal.sign.refuses for signal in heard)
+        attempt = _with_last_word(attempt, heard, ledger, settings).but(
+            moved=moved,
+            answered=attempt.answered or acted or bool(_answers(own_replies, attempt, following)),
             commit=work[-1] if work else attempt.commit,
         )
         over = ends_at(attempt, ledger, settings.keepalive)
@@ -90,6 +105,44 @@ def judge(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime,
         attempts[index] = attempt.but(reported=(*attempt.reported, *sorted(numbers)))
         ledger = _credit(ledger, numbers, attempt.round)
     return ledger.but(attempts=tuple(attempts))
+
+
+def is_work(commit: Commit, attempt: Attempt | None, settings: Settings) -> bool:
+    """Not so for "Update branch", whoever asked for it: a merge is the agent's only if it shows to be."""
+    if len(commit.parents) < 2 or agent_behind(commit.author, settings):
+        return True
+    # Some agents commit under the owner's name, and the button cannot merge across a conflict.
+    return attempt is not None and attempt.reason is Reason.RESOLVE_CONFLICT
+
+
+def _heard(
+    signals: Sequence[Signal], attempt: Attempt, following: Attempt | None, settings: Settings
+) -> list[Signal]:
+    """What its agent signalled between this instruction and the next."""
+    heard = [
+        signal
+        for signal in signals
+        if signal.sign is not Sign.SUMMONED
+        and (signal.agent == attempt.agent or attempt.agent not in settings.agents)
+        and attempt.precedes(signal.at, signal.id, signal.is_event)
+        and not (following and following.precedes(signal.at, signal.id, signal.is_event))
+    ]
+    if attempt.last_event is None:
+        # Within the instruction's own second, an end that no start precedes is the last round's.
+        heard = list(dropwhile(lambda s: s.is_event and s.sign.ends and s.at == attempt.posted_at, heard))
+    return heard
+
+
+def _with_last_word(attempt: Attempt, heard: Sequence[Signal], ledger: Ledger, settings: Settings) -> Attempt:
+    last = next((signal for signal in reversed(heard) if signal.sign.ends), None)
+    if last is None:
+        return attempt
+    texts = [signal.reply.body for signal in heard if signal.reply]
+    claims = last.sign is Sign.FINISHED and any(
+        begins_with(text, settings.agents[last.agent].not_pushed) or reported(text, ledger.tasks)
+        for text in texts
+    )
+    return attempt.but(said=last.sign, said_at=last.at, claims_work=claims, link=last.link)
 
 
 def _with_baseline(attempt: Attempt, ledger: Ledger, *, moved: bool) -> Attempt:
@@ -109,6 +162,10 @@ def _by_its_agent(replies: Sequence[Comment], attempt: Attempt, settings: Settin
 def _outcome(attempt: Attempt, following: Attempt | None, ticked: bool) -> Outcome:
     if attempt.commit or ticked:
         return Outcome.PROGRESS
+    # Only a log tells some refusals from a failure, but the next instruction shows which it was taken for.
+    repeated = attempt.said is Sign.FAILED and following is not None and following.round == attempt.round
+    if repeated or (attempt.said and attempt.said.refuses):
+        return Outcome.REFUSED
     if following and following.round > attempt.round and attempt.head is None:
         return Outcome.UNKNOWN
     return Outcome.NO_PROGRESS if attempt.answered else Outcome.UNANSWERED

@@ -7,6 +7,8 @@ from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.look import look
 from heeler.keepalive.plan import plan_for
 from heeler.keepalive.project import read_project
+from heeler.keepalive.seating import seat_changes
+from heeler.keepalive.telling import notice_for
 from heeler.keepalive.watches import watch_of
 from heeler.keepalive.writes import OnPull
 from heeler.runs.effects import EffectKind, Finding
@@ -35,7 +37,8 @@ def _look(github: GitHubAccess, workspace: Workspace, pull: OnPull) -> Finding:
         return Finding({"writes": [], "wait": 0, "over": True})
     reader = github.reader(workspace, pull.repo)
     plan = plan_for(look(workspace, reader, read_project(reader, watch), pull.number), reader)
-    return Finding(plan.for_tree(workspace.now()), [Save(plan.ledger)] if plan.has_news else [])
+    news = [Save(plan.ledger), *notice_for(workspace, plan.look)] if plan.has_news else []
+    return Finding(plan.for_tree(workspace.now()), [*news, *seat_changes(workspace, plan.look)])
 
 
 def _goes_on(context: LeafContext) -> bool:

@@ -1,15 +1,98 @@
 """Keeps the fleet's seats in step with the looks, and wakes whoever is next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
+from heeler.keepalive import fleet, wakes
+from heeler.keepalive.fleet import DAY, Seat
+from heeler.keepalive.ledger import ledger_of
 from heeler.keepalive.look import Look
+from heeler.keepalive.seats import Fleet, read_fleet
+from heeler.runs.notices import tell
+from heeler.store.records import Change, Drop, Save
 from heeler.store.workspace import Workspace
+
+_KEPT_FOR = 4 * DAY.total_seconds()
+_WOKEN = 5
+"""More than one, since several slots may come free before the first has looked."""
 
 
 def share_out(workspace: Workspace, looks: Sequence[Look]) -> list[Look]:
     """Decides them again as one, so that they agree on who goes first. Writes nothing."""
-    return list(looks)
+    if not any(look.fleet for look in looks):
+        return list(looks)
+    stored = read_fleet(workspace)
+    together = Fleet(
+        stored.turnstile, stored.seats | {seat.address: seat for seat in (k.seat for k in looks)}
+    )
+    return [look.among(together) if look.fleet else look for look in looks]
 
 
 def keep_seats(workspace: Workspace, looks: Sequence[Look]) -> None:
     """For a sweep, before it starts any run: the first to look must know of those that are older."""
+
+    def changes(look: Look) -> list[Change]:
+        found = seat_changes(workspace, look)
+        # Read after the seat. If the run has moved on since this look, it keeps its seat itself.
+        current = (
+            found
+            and ledger_of(workspace, look.ledger.repo, look.ledger.number).version == look.stored.version
+        )
+        return found if current else []
+
+    for look in looks:
+        workspace.transact(partial(changes, look))
+
+
+def seat_changes(workspace: Workspace, look: Look) -> list[Change]:
+    new = look.seat
+    old = workspace.get(Seat, new.address)
+    if old is None or not old.matters(look.now):
+        if not new.matters(look.now):
+            return []
+    elif new.model_dump() == old.model_dump():
+        return []
+    expires_at = None if new.waiting else workspace.now() + _KEPT_FOR
+    saved = Save(new.but(version=old.version if old else new.version, expires_at=expires_at))
+    changes: list[Change] = [Drop(old) if old and not new.matters(look.now) else saved]
+    refused = new.refusal is not None and new.refusal != (old.refusal if old else None)
+    if refused or (old and _makes_room(old, new)):
+        seats = list(read_fleet(workspace).seats.values())
+        changes += _outage_notice(workspace, look, seats, new) if refused else []
+        changes += _wake_next(workspace, seats, old) if old else []
+    return changes
+
+
+def _makes_room(old: Seat, new: Seat) -> bool:
+    left_line = old.waiting and not (new.is_working or (new.waiting and new.agent == old.agent))
+    served = fleet.served_at([new], old.agent) != fleet.served_at([old], old.agent)
+    return (
+        (old.is_working and not new.is_working)
+        or left_line
+        or (served and not new.is_working)
+        or (old.refusal is not None and new.refusal is None)
+    )
+
+
+def _wake_next(workspace: Workspace, seats: Sequence[Seat], freed: Seat) -> Iterator[Change]:
+    line = [
+        seat for seat in seats if seat.waiting and seat.agent == freed.agent and seat.address != freed.address
+    ]
+    for seat in sorted(line, key=lambda seat: seat.age)[:_WOKEN]:
+        ledger = ledger_of(workspace, seat.repo, seat.number)
+        if ledger.is_live:
+            yield from wakes.poke(workspace, ledger)
+
+
+def _outage_notice(workspace: Workspace, look: Look, seats: Sequence[Seat], new: Seat) -> list[Change]:
+    """Only for the refusal that begins an outage."""
+    if new.refusal is None or fleet.outage_of(seats, new.refusal.agent, look.now):
+        return []
+    outage = fleet.outage_of([*seats, new], new.refusal.agent, look.now)
+    if outage is None:
+        return []
+    message, advice = fleet.explained(outage)
+    # Two that are refused at the same moment come to the same key.
+    key = f"keepalive outage {outage.agent} {fleet.served_at(seats, outage.agent)} {outage.at.date()}"
+    title = f"{outage.agent} is suspended everywhere (agent-unavailable)"
+    return tell(workspace, key, title, f"{message} {advice}", subject=look.ledger.name)

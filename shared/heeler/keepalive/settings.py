@@ -1,49 +1,22 @@
 """The keepalive's settings: the defaults, under the operator's file, under the repository's."""
 
-import re
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, StrictBool
 
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
 from heeler.core.settings import Duration, Layer, Names, Section, check_keys, check_table
 from heeler.core.validation import validate
-
-BUILT_IN: Layer = {
-    "agents": {
-        "codex": {"mention": "@codex", "logins": ["chatgpt-codex-connector"]},
-        "claude": {"mention": "@claude", "logins": ["claude[bot]"]},
-        "copilot": {"mention": "@copilot", "logins": ["Copilot", "copilot-swe-agent[bot]"]},
-    }
-}
+from heeler.keepalive.hours import checked_hours, checked_zone
+from heeler.keepalive.profiles import BUILT_IN, Agent, Count
 
 
-def _mention(value: str) -> str:
-    if not value.isprintable() or "<" in value or len(value) > 200:
-        raise ValueError('should be one short line with no markup, such as "@codex"')
-    return value.strip()
-
-
-def _dispatch(value: str) -> str:
-    if not re.fullmatch(r"|repository|workflow:[\w.-]+", value.strip()):
-        raise ValueError('should be "", "repository" or "workflow:<file>", such as "workflow:agent.yml"')
-    return value.strip()
-
-
-Count = Annotated[int, Field(strict=True, ge=1, le=1_000)]
-
-
-class Agent(Section):
-    mention: Annotated[str, AfterValidator(_mention)] = ""
-    logins: Names = ()
-    dispatch: Annotated[str, AfterValidator(_dispatch)] = ""
-
-    @model_validator(mode="after")
-    def _can_be_started(self) -> Self:
-        if "mention" not in self.model_fields_set and not self.dispatch:
-            raise ValueError("needs a mention or a dispatch, or nothing would start it")
-        return self
+@dataclass(frozen=True)
+class Caps:
+    concurrent: int
+    daily: int | None
 
 
 class Rules(Section):
@@ -60,16 +33,29 @@ class Rules(Section):
     ci_grace: Duration = timedelta(minutes=10)
     ci_timeout: Duration = timedelta(hours=2)
     trusted_logins: Names = ()
+    rerun_failed: StrictBool = True
+    sync: Literal["required", "always", "never"] = "required"
+    hours: Annotated[Names, AfterValidator(checked_hours)] = ()
+    timezone: Annotated[str, AfterValidator(checked_zone)] = "UTC"
+    condition: Annotated[str, Field(max_length=2_000), AfterValidator(str.strip)] = ""
+    max_concurrent: Count = 5
+    max_daily_rounds: Count | None = None
 
 
 class Settings(Section):
     keepalive: Rules = Rules()
     agents: dict[str, Agent]
 
+    def caps_of(self, name: str) -> Caps:
+        """The agent's own, or else those that every agent has."""
+        rules, agent = self.keepalive, self.agents.get(name)
+        concurrent, daily = (agent.max_concurrent, agent.max_daily_rounds) if agent else (None, None)
+        return Caps(concurrent or rules.max_concurrent, daily or rules.max_daily_rounds)
+
 
 def combine(*layers: Layer, origin: str) -> Settings:
     """Later layers win, key by key. A fault is laid to `origin`, the last of them."""
-    merged = BUILT_IN
+    merged: Layer = {"agents": BUILT_IN}
     for layer in layers:
         _check_keys(layer, origin)
         agents = {name.lower(): agent for name, agent in layer.get("agents", {}).items()}

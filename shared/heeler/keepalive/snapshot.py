@@ -1,5 +1,6 @@
 """A snapshot: everything about one pull request that the decision rests on, as it stood at one look."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,8 +8,19 @@ from heeler.keepalive import markers
 from heeler.keepalive.body.checklist import Checklist, read_checklist
 from heeler.keepalive.body.settings import BodySettings, read_body_settings
 from heeler.keepalive.ci import Ci
+from heeler.keepalive.fleet import Hold
 from heeler.keepalive.identities import is_self
-from heeler.services.github.models import Comment, Commit, IssueEvent, Pull, Review
+from heeler.keepalive.ledger import Sign
+from heeler.services.github.models import (
+    ChangedFile,
+    Comment,
+    Commit,
+    Issue,
+    IssueEvent,
+    Pull,
+    Reaction,
+    Review,
+)
 
 
 @dataclass(frozen=True)
@@ -24,12 +36,29 @@ class Snapshot:
     events: tuple[IssueEvent, ...] = ()
     commits: tuple[Commit, ...] = ()
     ci: Ci = field(default_factory=Ci)
+
+    # The rest is fetched only where it can matter. Each default is the value that changes no decision.
+    issue: Issue | None = None
+    """The one that the checklist comes from, where the body has none."""
+    untrusted_issue: int | None = None
+    reactions: Mapping[int, tuple[Reaction, ...]] = field(default_factory=dict)
+    causes: Mapping[int, Sign] = field(default_factory=dict)
+    """With `reactions`, by comment: what its job's log gives as the cause of a failure."""
+    red_on_base: frozenset[str] = frozenset()
     change_requests: tuple[Review, ...] = ()
-    """Writers' reviews that ask for changes, and still stand. Fetched only once CI has had its say."""
+    """Writers' reviews that ask for changes, and still stand."""
+    condition: bool | str = True
+    """Whether the owner's holds, or what is wrong with it."""
+    lags: bool = False
+    """It is behind its base, whether or not the base minds."""
+    dispatched_runs: int = 0
+    suspension: Hold | None = None
+    shortage: Hold | None = None
+    files: tuple[ChangedFile, ...] | None = None
 
     @cached_property
     def checklist(self) -> Checklist:
-        return read_checklist(self.pull.body)
+        return read_checklist(self.issue.body if self.issue else self.pull.body)
 
     @cached_property
     def body_settings(self) -> BodySettings:

@@ -12,6 +12,17 @@ def follow_body(snapshot: Snapshot, ledger: Ledger, rules: Rules, *, opted_in_ag
     return _follow_limits(snapshot, followed, rules, activates=opted_in_again or not ledger.numbered)
 
 
+def repin(snapshot: Snapshot, ledger: Ledger, rules: Rules) -> Ledger:
+    """A person accepts the checklist and the body's limits as they now are."""
+    return follow_body(snapshot, ledger, rules, opted_in_again=True)
+
+
+def date_ticks(ledger: Ledger, round: int) -> Ledger:
+    """Credits the ticks that are new to that round."""
+    tasks = (t.but(ticked_in=round) if t.ticked and t.ticked_in is None else t for t in ledger.tasks)
+    return ledger.but(tasks=tuple(tasks))
+
+
 def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger:
     unmatched: defaultdict[str, list[Task]] = defaultdict(list)
     for task in ledger.tasks:
@@ -25,7 +36,8 @@ def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger
         else:
             numbered += 1
             task = Task(number=numbered, key=key, text=item.text, section=item.section, pinned=False)
-        ticks += item.done and not task.ever_ticked
+        # A reported task has had its credit, and Heeler's own tick is no sign of the agent.
+        ticks += item.done and not task.ever_ticked and task.reported_in is None
         tasks.append(
             task.but(
                 text=item.text,
@@ -34,6 +46,7 @@ def _follow_tasks(snapshot: Snapshot, ledger: Ledger, activates: bool) -> Ledger
                 listed=True,
                 ticked=item.done,
                 ever_ticked=task.ever_ticked or item.done,
+                ticked_in=task.ticked_in if item.done else None,
                 # Unticking a box reopens its task, whatever was reported of it.
                 reported_in=None if task.ticked and not item.done else task.reported_in,
             )

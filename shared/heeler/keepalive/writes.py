@@ -1,9 +1,10 @@
 """The keepalive's writes to GitHub, as the arguments of their actions."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from heeler.core.text import counted
 from heeler.keepalive.reasons import Reason
 from heeler.services.github.limits import MAX_COMMENT
 from heeler.services.github.names import REPO_PATTERN
@@ -80,10 +81,51 @@ class Escalate(Write):
     KIND = "keepalive.escalate"
 
     reason: Reason
+    label: Literal["needs-human", "agents:sync-required"] = "needs-human"
 
     @property
     def summary(self) -> str:
-        return f"Add the label needs-human ({self.reason})"
+        return f"Add the label {self.label} ({self.reason})"
 
 
-KINDS = tuple(write.KIND for write in (Instruct, SendDispatch, ShowStatus, Escalate))
+class RerunChecks(Write):
+    KIND = "keepalive.rerun"
+
+    head: str
+    run: int
+
+    @property
+    def summary(self) -> str:
+        return f"Run the failed jobs of workflow run {self.run} again"
+
+
+class SyncBranch(Write):
+    KIND = "keepalive.sync"
+
+    head: str
+
+    @property
+    def summary(self) -> str:
+        return "Update the branch from its base"
+
+
+class SyncOnRequest(SyncBranch):
+    KIND = "keepalive.sync-on-request"
+
+
+class TickTasks(Write):
+    KIND = "keepalive.tick"
+
+    tasks: tuple[int, ...]
+    body: CommentText
+    """With the ticks."""
+
+    @property
+    def summary(self) -> str:
+        return f"Tick {counted(len(self.tasks), 'reported task')} in the body"
+
+
+KINDS = tuple(
+    write.KIND for write in (Instruct, SendDispatch, ShowStatus, Escalate, RerunChecks, SyncBranch, TickTasks)
+)
+"""Those that watching a repository grants."""

@@ -32,8 +32,10 @@ class PullAction(ActionKind[W]):
         self.github = github
 
     @abstractmethod
-    def check(self, workspace: Workspace, reader: Reader, project: Project, args: W) -> Ledger | None:
-        """Raises Refusal unless the write is still right. May return the ledger to store before it."""
+    def check(
+        self, workspace: Workspace, reader: Reader, project: Project, args: W
+    ) -> Ledger | list[Change] | None:
+        """Raises Refusal unless the write is still right. May return what to store before it."""
 
     @abstractmethod
     def write(self, workspace: Workspace, writer: Writer, args: W) -> Json: ...
@@ -58,11 +60,11 @@ class PullAction(ActionKind[W]):
             project = read_project(reader, watch)
             if pause := paused_by(workspace, project, args.number):
                 raise Refusal(pause)
-            ledger = self.check(workspace, reader, project, args)
+            reserved = self.check(workspace, reader, project, args)
         except (GitHubError, RetryLater) as error:
             # Not kept for later: by then the run will know better what to write.
             raise Refusal(f"It could not be checked. {error}") from None
-        return [] if ledger is None else [Save(ledger)]
+        return [Save(reserved)] if isinstance(reserved, Ledger) else reserved or []
 
     def perform(self, workspace: Workspace, args: W) -> Json:
         try:

@@ -1,4 +1,4 @@
-"""Adds `needs-human`."""
+"""Adds `needs-human`, or `agents:sync-required`."""
 
 from heeler.conveyor.kinds import FindableKind, Refusal
 from heeler.core.values import Json
@@ -7,12 +7,11 @@ from heeler.keepalive.actions.base import PullAction
 from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.look import look
 from heeler.keepalive.project import Project
+from heeler.keepalive.reasons import Reason
 from heeler.keepalive.writes import Escalate
 from heeler.services.github.reader import Reader
 from heeler.services.github.writer import Writer
 from heeler.store.workspace import Workspace
-
-_ADDED = {"label": labels.NEEDS_HUMAN}
 
 
 class Escalating(PullAction[Escalate], FindableKind[Escalate]):
@@ -21,14 +20,15 @@ class Escalating(PullAction[Escalate], FindableKind[Escalate]):
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: Escalate) -> Ledger:
         seen = look(workspace, reader, project, args.number)
-        if not seen.decision.reason.escalates:
+        reason = seen.decision.reason
+        if not (reason is Reason.SYNC_FAILED if args.label == labels.SYNC_REQUIRED else reason.escalates):
             raise Refusal(f"There is nothing to escalate any more ({seen.decision.reason}).")
         return seen.ledger
 
     def write(self, workspace: Workspace, writer: Writer, args: Escalate) -> Json:
-        writer.add_label(args.repo, args.number, labels.NEEDS_HUMAN)
-        return _ADDED
+        writer.add_label(args.repo, args.number, args.label)
+        return {"label": args.label}
 
     def find(self, workspace: Workspace, args: Escalate) -> Json | None:
         pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
-        return _ADDED if labels.matching(pull.labels, [labels.NEEDS_HUMAN]) else None
+        return {"label": args.label} if labels.matching(pull.labels, [args.label]) else None

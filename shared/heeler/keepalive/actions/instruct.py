@@ -1,5 +1,7 @@
 """Posts an instruction. Its guard is where a round is spent, so this is what holds the caps."""
 
+from dataclasses import replace
+
 from heeler.conveyor.kinds import FindableKind, Refusal
 from heeler.conveyor.records import Action, State
 from heeler.core.values import Json
@@ -9,14 +11,17 @@ from heeler.keepalive.comments.instruction import next_marks
 from heeler.keepalive.identities import is_self
 from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.look import look
+from heeler.keepalive.memory import read_memory
 from heeler.keepalive.plan import reserved
 from heeler.keepalive.project import Project, own_login
 from heeler.keepalive.reasons import Reason, Verdict
 from heeler.keepalive.rounds import posted
+from heeler.keepalive.seating import seat_changes
 from heeler.keepalive.writes import Instruct
 from heeler.services.github.models import Comment
 from heeler.services.github.reader import Reader
 from heeler.services.github.writer import Writer
+from heeler.store.records import Change, Save
 from heeler.store.workspace import Workspace
 
 
@@ -24,9 +29,9 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
     name = Instruct.KIND
     arguments = Instruct
 
-    def check(self, workspace: Workspace, reader: Reader, project: Project, args: Instruct) -> Ledger:
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: Instruct) -> list[Change]:
         seen = look(workspace, reader, project, args.number)
-        if seen.decision.verdict is not Verdict.ROUND:
+        if seen.decision.verdict is not Verdict.ROUND or seen.fleet is None:
             raise Refusal(f"No round is due any more ({seen.decision.reason}).")
         due, marks = reserved(seen), markers.read_marks(args.body)
         asked = (args.round, args.attempt, args.trace, args.head, args.reason, args.agent)
@@ -34,7 +39,12 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
             raise Refusal("The pull request has changed since this was written.")
         if marks != next_marks(seen):
             raise Refusal("Its markers are not those of the round that is due.")
-        return seen.ledger.but(attempts=(*seen.ledger.attempts, due))
+        memory = read_memory(args.body)
+        if (memory.reviews if memory else ()) != due.reviews:
+            raise Refusal("The reviews have changed since this was written.")
+        ledger = seen.ledger.but(attempts=(*seen.ledger.attempts, due))
+        seat = seat_changes(workspace, replace(seen, ledger=ledger, wants_round=False))
+        return [Save(ledger), Save(seen.fleet.turnstile), *seat]
 
     def write(self, workspace: Workspace, writer: Writer, args: Instruct) -> Json:
         return _receipt(writer.create_comment(args.repo, args.number, args.body))

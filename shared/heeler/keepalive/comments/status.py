@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from heeler.core.text import counted
 from heeler.keepalive import markers
 from heeler.keepalive.comments.instruction import quoter_for
+from heeler.keepalive.comments.receipt import receipt
 from heeler.keepalive.ledger import Dispatch
 from heeler.keepalive.look import Look
-from heeler.keepalive.reasons import Verdict
+from heeler.keepalive.reasons import Reason, Verdict
 
 _HEADLINES = {
     Verdict.ROUND: "working",
@@ -30,6 +31,7 @@ def status_text(look: Look) -> str | None:
         quote.line(decision.message, _MAX_CHARS),
         decision.advice and f"**To go on:** {quote.line(decision.advice, _MAX_CHARS)}",
         _figures(look),
+        receipt(snapshot, ledger, quote) if decision.reason is Reason.DONE else "",
         "\n".join(f"- {quote.line(note, _MAX_CHARS)}" for note in notes),
         "<sub>Posted by Heeler, which keeps this comment up to date.</sub>",
         _carried_state(look),
@@ -57,6 +59,8 @@ def _notes(look: Look) -> Iterator[str]:
             f"Still open, though taken out of the body or waived: {counted(len(gone), 'task')} ({numbers}). "
             "To accept the list as it is now, take the opt-in label off and put it on again."
         )
+    if ledger.was_ejected and look.decision.reason is not Reason.IN_MERGE_QUEUE:
+        yield "It was ejected from the merge queue."
     if (latest := ledger.latest) and latest.dispatch is Dispatch.UNKNOWN and latest.outcome is None:
         yield f"It is not known whether round {latest.round}'s dispatch arrived. It is not sent twice."
     if ledger.problem and ledger.problem.kind in ("keepalive.dispatch", "keepalive.escalate"):

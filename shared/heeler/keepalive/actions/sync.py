@@ -1,0 +1,63 @@
+"""Merges the base into a pull request's branch."""
+
+from collections.abc import Sequence
+
+from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.conveyor.records import Action, State
+from heeler.core.values import Json
+from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.ledger import Ledger, Sync
+from heeler.keepalive.look import look
+from heeler.keepalive.project import Project
+from heeler.keepalive.writes import SyncBranch, SyncOnRequest
+from heeler.services.github.errors import GitHubError
+from heeler.services.github.models import BranchUpdate
+from heeler.services.github.reader import Reader
+from heeler.services.github.writer import Writer
+from heeler.store.records import Change
+from heeler.store.workspace import Workspace
+
+
+class Syncing(PullAction[SyncBranch], FindableKind[SyncBranch]):
+    name = SyncBranch.KIND
+    arguments = SyncBranch
+
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: SyncBranch) -> Ledger:
+        seen = look(workspace, reader, project, args.number)
+        if args.head != seen.snapshot.pull.head_sha or not seen.sync_is_due:
+            raise Refusal(f"The branch is no longer to be updated ({seen.decision.reason}).")
+        tries = seen.ledger.sync.tries if seen.ledger.sync else 0
+        return seen.ledger.but(sync=Sync(at=seen.now, tries=tries + 1))
+
+    def write(self, workspace: Workspace, writer: Writer, args: SyncBranch) -> Json:
+        return {"outcome": writer.update_branch(args.repo, args.number, args.head).value}
+
+    def find(self, workspace: Workspace, args: SyncBranch) -> Json | None:
+        commits = self.github.reader(workspace, args.repo).commits(args.repo, args.number)
+        merged = any(len(commit.parents) > 1 and commit.parents[0] == args.head for commit in commits)
+        return {"outcome": BranchUpdate.STARTED.value} if merged else None
+
+    def record(self, ledger: Ledger, action: Action, args: SyncBranch) -> Ledger:
+        if ledger.sync is None or ledger.head != args.head:
+            return ledger
+        conflict = action.state is State.EXECUTED and action.result["outcome"] == BranchUpdate.CONFLICT
+        return ledger.but(sync=ledger.sync.but(conflict=conflict, error=action.error or ""))
+
+
+class SyncingOnRequest(Syncing):
+    """For `heeler sync`. Watching does not grant it, so it needs no watch, and no pause stops it."""
+
+    name = SyncOnRequest.KIND
+    arguments = SyncOnRequest
+
+    def guard(self, workspace: Workspace, action: Action, args: SyncBranch) -> Sequence[Change]:
+        try:
+            pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+        except GitHubError as error:
+            raise Refusal(f"It could not be checked. {error}") from None
+        if not pull.is_open or pull.head_sha != args.head:
+            raise Refusal("The pull request was closed or pushed to meanwhile.")
+        return []
+
+    def settle(self, workspace: Workspace, action: Action, args: SyncBranch) -> Sequence[Change]:
+        return []

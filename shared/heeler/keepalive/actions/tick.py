@@ -1,0 +1,41 @@
+"""Ticks reported tasks in the body. GitHub has no conditional edit, so the body is read last of all."""
+
+from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.conveyor.records import Action, State
+from heeler.core.values import Json
+from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.ledger import Ledger, ledger_of
+from heeler.keepalive.project import Project
+from heeler.keepalive.ticking import fingerprint, owed_ticks, ticked
+from heeler.keepalive.writes import TickTasks
+from heeler.services.github.reader import Reader
+from heeler.services.github.writer import Writer
+from heeler.store.workspace import Workspace
+
+
+class Ticking(PullAction[TickTasks], FindableKind[TickTasks]):
+    name = TickTasks.KIND
+    arguments = TickTasks
+
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: TickTasks) -> Ledger:
+        ledger, pull = ledger_of(workspace, args.repo, args.number), reader.pull(args.repo, args.number)
+        if not pull.is_open or not project.opts_in(pull.labels):
+            raise Refusal("The pull request was closed, or is no longer opted in.")
+        if args.tasks != owed_ticks(ledger) or args.body != ticked(pull.body, ledger, args.tasks):
+            raise Refusal("The body or the reported tasks have changed since this was written.")
+        return ledger.but(tick_tried=fingerprint(pull.body, args.tasks))
+
+    def write(self, workspace: Workspace, writer: Writer, args: TickTasks) -> Json:
+        writer.edit_body(args.repo, args.number, args.body)
+        return {"tasks": list(args.tasks)}
+
+    def find(self, workspace: Workspace, args: TickTasks) -> Json | None:
+        pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+        return {"tasks": list(args.tasks)} if pull.body == args.body else None
+
+    def record(self, ledger: Ledger, action: Action, args: TickTasks) -> Ledger:
+        """Noted at once, so that a person who unticks one before the next look still reopens it."""
+        if action.state is not State.EXECUTED:
+            return ledger
+        tasks = (t.but(ticked=True, ever_ticked=True) if t.number in args.tasks else t for t in ledger.tasks)
+        return ledger.but(tasks=tuple(tasks), tick_tried="")

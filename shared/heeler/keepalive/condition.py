@@ -1,0 +1,53 @@
+"""The owner's condition: a Lua expression over `pr`, evaluated in the trees' sandbox."""
+
+import json
+import re
+from functools import lru_cache
+
+from heeler.core.errors import did_you_mean
+from heeler.core.values import canonical
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.snapshot import Snapshot
+from heeler.trees.blackboard import Blackboard
+from heeler.trees.errors import TreeError
+from heeler.trees.lua.host import evaluate
+
+_FIELD = re.compile(r"\bpr\.(\w+)")
+_STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
+
+
+def meets(expression: str, snapshot: Snapshot, ledger: Ledger) -> bool | str:
+    """Whether it holds, or else what is wrong with it."""
+    pull = snapshot.pull
+    facts = {
+        "repo": ledger.repo,
+        "number": pull.number,
+        "title": pull.title,
+        "author": pull.author.login if pull.author else "",
+        "draft": pull.draft,
+        "base": pull.base_ref,
+        "head": pull.head_ref,
+        "fork": (pull.head_repo or "").lower() != ledger.repo.lower(),
+        "labels": {label.lower(): True for label in pull.labels},
+        "agent": ledger.agent,
+        "round": ledger.upcoming[0],
+        "failures": ledger.failures,
+        "tasks_done": ledger.tasks_done,
+        "tasks_total": len(ledger.tasks),
+        "commits": len(snapshot.commits),
+        "ci_red": bool(snapshot.ci.failed),
+        "conflict": snapshot.has_conflict,
+    }
+    # A misspelt field would be nil, and would quietly stop or allow every round.
+    if unknown := [name for name in _FIELD.findall(_STRING.sub("", expression)) if name not in facts]:
+        return f'`pr` has no field "{unknown[0]}".{did_you_mean(unknown[0], facts)}'
+    return _evaluate(expression, canonical(facts))
+
+
+@lru_cache(maxsize=1024)
+def _evaluate(expression: str, facts: str) -> bool | str:
+    source = f"(function(pr) return not not ({expression}\n) end)(bb.pr)"
+    try:
+        return bool(evaluate(source, Blackboard({"pr": json.loads(facts)})))
+    except TreeError as fault:
+        return str(fault)

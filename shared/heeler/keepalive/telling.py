@@ -1,0 +1,27 @@
+"""The notice that the owner gets when a pull request is done, or needs a person."""
+
+from heeler.keepalive.look import Look
+from heeler.keepalive.reasons import Reason
+from heeler.runs.notices import tell
+from heeler.store.records import Change
+from heeler.store.workspace import Workspace
+
+
+def notice_for(workspace: Workspace, look: Look) -> list[Change]:
+    """Once for each cause, however often the decision leaves it and comes back."""
+    decision, ledger = look.decision, look.ledger
+    # An outage has one notice for all of its pull requests.
+    if not (decision.tell or decision.reason is Reason.DONE) or decision.reason is Reason.AGENT_UNAVAILABLE:
+        return []
+    subject = ledger.name
+    cause = (
+        f"{ledger.head} {len(ledger.attempts)} {ledger.events_seen} {ledger.queued and ledger.queued.event}"
+    )
+    if decision.reason in (Reason.NO_CHECKLIST, Reason.UNTRUSTED_AUTHOR, Reason.OTHER_SUPERVISOR):
+        cause = ""  # a push does not make these news again
+    elif decision.reason is Reason.BAD_CONFIG:
+        subject, cause = ledger.repo, decision.message
+    state = "is done" if decision.reason is Reason.DONE else f"needs you ({decision.reason})"
+    body = "\n".join(filter(None, (ledger.title, decision.message, decision.advice, ledger.url)))
+    key = f"keepalive {subject.lower()} {decision.reason} {cause}"
+    return tell(workspace, key, f"{subject} {state}", body, subject=subject)
