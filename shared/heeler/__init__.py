@@ -1,5 +1,33 @@
 """Heeler supervises AI agents. Only the names exported here are public; every submodule is internal."""
 
+from importlib import import_module
+
 __version__ = "0.1.0"
 
-__all__ = ["__version__"]
+# Each is imported when it is first used, so that `import heeler` costs nothing. __init__.pyi has the types.
+_EXPORTS = {
+    "tools.registry": "tool",
+    "trees.blackboard": "Blackboard",
+    "trees.errors": "TreeError",
+    "trees.keytypes": "key_type",
+    "trees.leaves": "LeafContext leaf",
+    "trees.memory_run": "TreeRun",
+    "trees.messages": "Request Status",
+    "trees.states": (
+        "BaseState BudgetState ConversationState ExecutionState IdentityState "
+        "OracleState OracleStateSlice ResearchState ToolState"
+    ),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+__all__ = ["__version__", *_HOMES]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'heeler' has no attribute {name!r}")
+    return getattr(import_module(f"heeler.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -16,9 +16,19 @@ def note(context):
     return True
 
 
-LEAVES = {"yes": lambda _: True, "no": lambda _: Status.FAILURE, "note": note}
+def set_key(context):
+    context.blackboard.set(context.args["key"], context.args["value"])
+    return True
+
+
+def flag(context):
+    return context.blackboard.get("flag", False)
+
+
+LEAVES = {"set": set_key, "flag": flag, "yes": lambda _: True, "no": lambda _: Status.FAILURE, "note": note}
 YES = 'BT.action("yes", { fn = "yes" })'
 NO = 'BT.action("no", { fn = "no" })'
+FLAG = 'BT.condition("flag", { fn = "flag" })'
 LOOK = 'BT.effect("look", { kind = "look" })'
 
 
@@ -28,6 +38,18 @@ def noting(text):
 
 def tree(body, **limits):
     return load_tree(f'return BT.tree("t", {{ {body} }})', origin="t.lua", **limits)
+
+
+def told(ticked, prefix):
+    return [event for event in ticked.events if event["type"].startswith(prefix)]
+
+
+def script(code, keys=""):
+    return f"BT.script({{ lua = [=[ {code} ]=], {keys} }})"
+
+
+def setting(key, value):
+    return f'BT.action("set", {{ fn = "set", args = {{ key = "{key}", value = {value} }} }})'
 
 
 class Store(Mapping):
@@ -48,17 +70,13 @@ class Store(Mapping):
         return key in self.held
 
     def __iter__(self):
-        raise AssertionError("the store was listed")
+        return iter(self.held)
 
     def __len__(self):
         return len(self.held)
 
     def apply(self, changes):
-        self.held |= changes.written
-        for key, items in changes.appended.items():
-            self.held[key] = self.held.get(key, []) + items
-        for key in changes.removed:
-            del self.held[key]
+        self.held = json.loads(json.dumps(changes.applied_to(self.held), sort_keys=True))
 
 
 class Run:
@@ -66,6 +84,7 @@ class Run:
         self.definition = tree(body) if isinstance(body, str) else body
         self.store = Store(values)
         self.leaves = LEAVES | leaves
+        self.globals = {}
         self.state = None
         self.now = START
         self.last = None
@@ -75,12 +94,13 @@ class Run:
         return self.store.held
 
     def tick(self, **arrivals):
-        blackboard = Blackboard(self.store)
+        blackboard = Blackboard(self.store, self.globals)
         self.last = tick(
             self.definition, self.state, blackboard, now=self.now, leaves=self.leaves, **arrivals
         )
-        self.state = json.loads(json.dumps(self.last.state))
+        self.state = json.loads(json.dumps(self.last.state, sort_keys=True))
         self.store.apply(blackboard.changes())
+        self.globals |= blackboard.changes().globals
         return self.last
 
     def answer(self, value=None, error=None):

@@ -9,7 +9,7 @@ from heeler.core.values import digest
 from heeler.trees.definition import Definition
 from heeler.trees.errors import TreeError
 from heeler.trees.loader import load_tree
-from tests.trees.running import LOOK, NO, YES, tree
+from tests.trees.running import FLAG, LOOK, NO, YES, tree
 
 
 def refusal(source):
@@ -30,7 +30,22 @@ def ids(definition):
         ('BT.wait("w", { second = 1 })', 'unknown key "second" in wait. Did you mean "seconds"?'),
         ('BT.wait("w", { seconds = 1, line = 9 })', 'unknown key "line"'),
         ('BT.effect("e", {})', 'effect needs "kind".'),
-        ('BT.action({ fn = "f" })', 'action needs "name".'),
+        ('BT.action("a")', 'action needs "fn".'),
+        (
+            f'BT.parallel({{ policy = "require_on" }}, {YES})',
+            'policy "require_on". Did you mean "require_one"?',
+        ),
+        (f'BT.parallel({{ merge = {{ a = "colect" }} }}, {YES})', 'Did you mean "collect"?'),
+        (f'BT.parallel({{ policy = "require_n" }}, {YES})', 'takes "n" with the policy "require_n"'),
+        (f"BT.parallel(2, {YES})", "needs 2 children to succeed, and has only 1."),
+        (f"BT.retry({YES})", 'retry needs "attempts".'),
+        (f"BT.timeout({{ seconds = 1, ms = 2 }}, {YES})", "mean the same in timeout."),
+        (f"BT.guard({YES}, {YES})", "a guard's first child is its test."),
+        ('BT.guard("bb.a")', "guard needs a condition, and then a child"),
+        ('BT.script("s", { lua = "return {" })', 'in line 1 of the script "s"'),
+        ('BT.script("s", { file = "s.lua" })', 'there is no script "s.lua".'),
+        ('BT.subtree_ref("t")', "subtrees form a cycle: t -> t."),
+        ("BT.tool({})", 'tool needs "name", "tool" or "call_key".'),
         (f"BT.for_each({YES})", 'for_each needs "key".'),
         ('BT.wait("w")', 'wait needs "signal", "seconds" or "seconds_key".'),
         ('BT.condition("c")', 'condition needs "fn" or "expression".'),
@@ -49,8 +64,8 @@ def ids(definition):
         (f"BT.repeater({{ times = 1.5, {YES} }})", '"times" in repeater should be a valid integer.'),
         (f"BT.repeater({{ until_fail = 1, {YES} }})", '"until_fail" in repeater should be a valid boolean.'),
         (f"BT.repeater({{ until_fail = ture, {YES} }})", '"ture" is not defined'),
-        (f"BT.repeater(3, {YES})", "This number is none of those."),
-        (f"BT.repeater({{ child = {YES} }})", "List children without a key."),
+        (f"BT.sequence(3, {YES})", "This number is none of those."),
+        (f"BT.repeater({{ kid = {YES} }})", "List children without a key."),
         ('BT.action("a", { fn = function() end })', '"fn" in action: a function is not a JSON value.'),
         ('BT.action("a", { fn = "f", args = { 1, x = 2 } })', "a list or a map"),
         ('BT.action("a", { fn = "f", args = { 1, nil, 3 } })', "Write BT.null"),
@@ -119,6 +134,12 @@ def test_the_largest_tree_allowed_loads():
         (f"BT.repeater({{ times = 2 }}, {{ {YES}, {NO} }})", f"BT.repeater{{ times = 2, {YES}, {NO} }}"),
         (f'BT.for_each("k", {YES})', f'BT.for_each{{ key = "k", {YES} }}'),
         ('BT.wait("w", { seconds = 1 })', 'BT.wait{ "w", seconds = 1 }'),
+        (f"BT.retry(3, {YES})", f"BT.retry{{ attempts = 3, {YES} }}"),
+        (f"BT.retry(3, {YES})", f"BT.retry{{ 3, child = {YES} }}"),
+        (f"BT.timeout(5, {YES})", f"BT.timeout{{ seconds = 5, {YES} }}"),
+        (f"BT.cooldown(5, {YES})", f"BT.cooldown{{ seconds = 5, children = {{ {YES} }} }}"),
+        (f"BT.guard({FLAG}, {YES})", f"BT.guard{{ condition = {FLAG}, {YES} }}"),
+        (f"BT.parallel({{ n = 1 }}, {{ {YES}, {NO} }})", f"BT.parallel{{ n = 1, {YES}, {NO} }}"),
         ('BT.wait("w", { seconds = 1 })', 'BT.wait{ name = "w", seconds = 1 }'),
         (f"BT.selector(BT.sequence({YES}, {NO}), {NO})", f"BT.selector{{ {{ {YES}, {NO} }}, {NO} }}"),
     ],

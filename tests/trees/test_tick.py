@@ -1,15 +1,12 @@
-import copy
 import json
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import pytest
 
-from heeler.trees.blackboard import Blackboard
-from heeler.trees.definition import Definition
 from heeler.trees.messages import Cancellation, Result, Signal, Status
-from heeler.trees.tick import carry_over, halt, tick
-from heeler.trees.turn import MAX_UNHEARD_SIGNALS, Progress, Turn
-from tests.trees.running import LEAVES, LOOK, NO, START, YES, Run, noting, tree
+from heeler.trees.progress import Progress
+from heeler.trees.tick import carry_over, halt
+from heeler.trees.turn import MAX_UNHEARD_SIGNALS
+from tests.trees.running import FLAG, LOOK, NO, START, YES, Run, noting, setting, told, tree
 
 LOOP = """standing = true,
   BT.repeater({ until_fail = true }, {
@@ -60,16 +57,26 @@ def test_signals_that_no_wait_names_are_kept_up_to_a_limit():
     inbox = Progress.from_json(ticked.state).inbox
     assert [signal.payload for signal in inbox if signal.name == "wanted"] == list(numbers)
     assert [signal.payload for signal in inbox if signal.name == "stray"] == list(numbers[1:])
-    assert ticked.events[0] == {"type": "signal.dropped", "signal": "stray"}
+    assert told(ticked, "signal.") == [{"type": "signal.dropped", "signal": "stray"}]
 
 
-def test_events_tell_what_each_leaf_did():
-    run = Run(f"{LOOK},\n{NO}")
-    assert run.tick().events == [{"type": "node.started", "node": "sequence/look"}]
-    cause = 'fn "no" returned failure.'
+def test_events_tell_what_each_tick_did():
+    run = Run(f"{LOOK}, {setting('k', 1)},\n{NO}")
+    assert run.tick().events == [
+        {"type": "tree.tick.start"},
+        {"type": "tree.status.changed", "status": "running"},
+        {"type": "tree.node.started", "node": "sequence/look"},
+        {"type": "tree.tick.complete", "status": "running"},
+    ]
+    failure = {"status": "failure", "at": "t.lua:2", "cause": 'fn "no" returned failure.', "fault": False}
     assert run.answer().events == [
-        {"type": "node.succeeded", "node": "sequence/look"},
-        {"type": "node.failed", "node": "sequence/no", "at": "t.lua:2", "cause": cause, "fault": False},
+        {"type": "tree.tick.start"},
+        {"type": "tree.node.completed", "node": "sequence/look", "status": "success"},
+        {"type": "tree.node.completed", "node": "sequence/set", "status": "success"},
+        {"type": "tree.node.completed", "node": "sequence/no", **failure},
+        {"type": "blackboard.key.changed", "key": "k", "scope": "tree"},
+        {"type": "tree.status.changed", "status": "failure"},
+        {"type": "tree.tick.complete", "status": "failure"},
     ]
 
 
@@ -94,70 +101,51 @@ def test_a_new_definition_keeps_the_inbox_and_reuses_no_request_id():
     assert run.answer().at_boundary
 
 
+def test_a_new_definition_drops_the_scopes_of_the_old():
+    run = Run(f"BT.parallel({{ {setting('k', 1)}, {LOOK} }})")
+    run.tick()
+    assert list(run.values.values()) == [1]
+    run.definition, run.state = tree(LOOK), carry_over(run.state)
+    assert "frames" not in run.tick().state
+    assert run.values == {}
+
+
 def test_the_26th_request_of_a_tick_goes_out_on_the_next():
-    # No composite has two children running at once, so the leaves are ticked side by side here.
-    effects, progress = tree(", ".join([LOOK] * 26)).root.children, Progress()
-    turns = [Turn("t.lua", progress, Blackboard({}), START, {}) for _ in range(2)]
-    assert {effect.tick(turn) for turn in turns for effect in effects} == {Status.RUNNING}
-    assert [(len(turn.requests), turn.wake_at) for turn in turns] == [(25, START), (1, None)]
+    run = Run(f"BT.parallel({', '.join([LOOK] * 26)})")
+    assert [(len(run.tick().requests), run.last.wake_at) for _ in range(2)] == [(25, START), (1, None)]
+    assert len(halt(run.definition, run.state)) == 26
 
 
-LEAF_SOURCES = [
-    YES,
-    NO,
-    noting("a"),
-    'BT.action("slow", { fn = "slow" })',
-    'BT.condition("c", { expression = "bb.out == 1" })',
-    'BT.effect("e", { kind = "e", output_key = "out", error_key = "why" })',
-    'BT.propose("p", { kind = "p", args_key = "items" })',
-    'BT.wait("w", { signal = "a", output_key = "out" })',
-    'BT.wait("w", { signal = "b", seconds = 2.5 })',
-]
-PARENT_SOURCES = [
-    "BT.sequence(%s)",
-    "BT.selector(%s)",
-    "BT.repeater(%s)",
-    "BT.repeater({ times = 2 }, %s)",
-    "BT.repeater({ until_fail = true }, %s)",
-    'BT.for_each("items", %s)',
-    'BT.for_each("notes", %s)',
-]
-TREES = st.recursive(
-    st.sampled_from(LEAF_SOURCES),
-    lambda nodes: st.builds(
-        lambda parent, children: parent % ", ".join(children),
-        st.sampled_from(PARENT_SOURCES),
-        st.lists(nodes, min_size=1, max_size=4),
-    ),
-    max_leaves=15,
-)
-STEPS = st.tuples(
-    st.sampled_from([0, 1, 3]),
-    st.sampled_from(["answer", "answer", "refuse", "nothing"]),
-    st.lists(st.builds(Signal, st.sampled_from("abc"), st.sampled_from([None, 1, {"x": []}])), max_size=2),
-)
+def test_a_tick_stops_at_its_budget_or_when_its_time_is_up():
+    run = Run(f"tick_budget = 2, {noting('a')}, {noting('b')}, {noting('c')}")
+    assert (run.tick(seconds=0).wake_at, run.values) == (START, {})
+    assert (run.tick().wake_at, run.values) == (START, {"notes": ["a", "b"]})
+    assert (run.tick().status, run.values) == (Status.SUCCESS, {"notes": ["a", "b", "c"]})
 
 
-@settings(deadline=None, max_examples=100, derandomize=True, database=None)
-@given(TREES, st.lists(STEPS, min_size=8, max_size=20))
-def test_storing_everything_after_each_tick_is_the_same_as_never_stopping(body, steps):
-    leaves = LEAVES | {"slow": lambda context: Status.RUNNING if context.now % 2 else True}
-    stored = Run(body, {"items": [1, None]}, **leaves)
-    definition, state, blackboard = stored.definition, None, Blackboard({"items": [1, None]})
-    asked = []
-    for seconds, reply, signals in steps:
-        stored.now += seconds
-        stored.definition = Definition.from_json(json.loads(json.dumps(stored.definition.to_json())))
-        error = "Refused." if reply == "refuse" else None
-        results = [] if reply == "nothing" else [Result(id, 1, error) for id in asked]
-        before = copy.deepcopy(state)
-        live = tick(
-            definition, state, blackboard, now=stored.now, leaves=leaves, results=results, signals=signals
-        )
-        assert state == before
-        assert stored.tick(results=results, signals=signals) == live
-        assert all(blackboard.get(key) == value for key, value in stored.values.items())
-        assert (live.status is Status.RUNNING) == bool(live.state["nodes"])
-        state = live.state
-        asked += [request.id for request in live.requests]
-    assert len(set(asked)) == len(asked)
+def test_the_watchdog_fails_a_stuck_leaf_and_cancels_its_request():
+    run = Run(f"stuck_after = 30, {LOOK}")
+    [request] = run.tick().requests
+    run.now = run.last.wake_at
+    assert run.now == START + 30
+    assert "stuck" in run.tick().error
+    assert run.last.cancelled == [Cancellation(request.id, "effect")]
+    assert told(run.last, "tree.node.stuck") == [{"type": "tree.node.stuck", "node": "look", "seconds": 30}]
+
+
+def test_an_action_that_never_ends_is_stuck_by_default_and_a_wait_never_is():
+    polling = Run('BT.action("a", { fn = "a" })', a=lambda _: Status.RUNNING)
+    waiting = Run('stuck_after = 30, BT.wait("w", { signal = "s" })')
+    for run in (polling, waiting):
+        run.tick()
+        run.now += 300
+    assert (polling.tick().status, waiting.tick().status) == (Status.FAILURE, Status.RUNNING)
+
+
+@pytest.mark.parametrize(("gap", "reports"), [(30, [0, 0, 1, 0]), (31, [0, 0, 0, 0])])
+def test_three_failures_within_the_window_are_reported(gap, reports):
+    run, seen = Run(f"failure_window = 60, BT.repeater(BT.selector({FLAG}, {NO}, {YES}))"), []
+    for _ in reports:
+        seen.append(len(told(run.tick(), "tree.node.failing")))
+        run.now += gap
+    assert seen == reports

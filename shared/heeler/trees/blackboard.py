@@ -60,7 +60,7 @@ class Blackboard:
         """A key in `bind` is another name for a path of this scope. Of the rest, it sees only `visible`."""
         child = copy.copy(self)
         child._parent, child._prefix, child._bound, child._visible = self, f"{scope}.", bind, visible
-        child._types = {key: kind for key, kind in self._types.items() if key not in bind}
+        child._types = {}  # a value meets this scope's types when it is written here, by a merge or a bind
         child.reads, child.writes = set(), set()
         return child
 

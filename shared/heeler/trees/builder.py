@@ -88,7 +88,7 @@ class _Builder:
                 given["children"] = (inner.tree(included["tree"]),)
             else:
                 given["included"] = included
-        node = node_type and self._validated(outline, node_type, settings, given, sound=sound)
+        node = self._validated(outline, node_type, settings, given, sound=sound) if node_type else None
         return node or Unbuilt.model_construct(**given)
 
     def _validated(
@@ -102,9 +102,8 @@ class _Builder:
             for explanation in _explain(outline["type"], error, sound=sound):
                 self._refuse(outline, explanation)
             return None
-        if isinstance(node, Guard) and not node.children[0].is_test():
-            if not any(isinstance(below, Unbuilt) for below in node.children[0].walk()):
-                self._refuse(outline, "a guard's first child is its test. Use BT.condition there.")
+        if isinstance(node, Guard) and not self.faults and not node.children[0].is_test():
+            self._refuse(outline, "a guard's first child is its test. Use BT.condition there.")
         return node
 
     def _refuse(self, outline: Json, what: str) -> None:

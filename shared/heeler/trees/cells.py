@@ -25,6 +25,11 @@ class Changes:
     globals: dict[str, Json] = field(default_factory=dict)
     """Writes to the GLOBAL scope, to be committed with the step."""
 
+    def applied_to(self, stored: Mapping[str, Json]) -> dict[str, Json]:
+        kept = {key: value for key, value in stored.items() if key not in self.removed}
+        longer = {key: listed(key, stored.get(key, [])) + items for key, items in self.appended.items()}
+        return kept | self.written | longer
+
 
 class Cells:
     """Takes its values already checked and copied. A value is read from the store at most once."""

@@ -24,7 +24,9 @@ _NAMED: dict[str, Any] = {
     **dict.fromkeys(("list", "array"), list),
     **dict.fromkeys(("map", "dict", "object"), dict),
     **_STATES,
-    **{model.__name__: model for model in (*_STATES.values(), states.Message, states.ToolCall)},
+    **{model.__name__: model for model in _STATES.values()},
+    "Message": states.Message,
+    "ToolCall": states.ToolCall,
 }
 
 

@@ -1,5 +1,6 @@
 """Finds a lazy subtree when its node begins, and keeps the run on that version until the node ends."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -38,7 +39,7 @@ class Linker:
         """The tree that `scope` keeps, with ids that go on from the node's."""
         tree = _BUILT.get((digest, node.id))
         if tree is None:
-            data = scope.kept("tree")
+            data = json.loads(scope.kept("tree"))
             tree = build(data["tree"], data["origin"], under=node.id)
             _BUILT.put((digest, node.id), tree)
         depth = tree.depth() + 1

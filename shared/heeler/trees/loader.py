@@ -24,7 +24,7 @@ MAX_INCLUDED_BYTES = 2_000_000
 def load_tree(
     source: str, *, origin: str, resolver: Resolver | None = None, lua_seconds: float = LUA_SECONDS
 ) -> Definition:
-    """Raises Faulty. `origin` names the source in errors, now and at run time, so it is part of the digest."""
+    """Raises Faulty. `origin` names the source in errors, at run time too, so it is part of the digest."""
     outline, _, faults = examine(source, origin, resolver, lua_seconds)
     if faults:
         raise Faulty(faults)

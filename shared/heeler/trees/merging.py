@@ -3,8 +3,6 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 from heeler.core.values import Json, canonical
-from heeler.trees.errors import TreeError
-from heeler.trees.plain import kind_of
 
 Strategy: TypeAlias = Literal["last_wins", "first_wins", "collect", "merge_dict", "fail_on_conflict"]
 
@@ -15,19 +13,17 @@ class Merged(NamedTuple):
     """Some child's value was lost."""
 
 
-def merge(key: str, values: list[Json], strategy: Strategy) -> Merged:
+def merge(values: list[Json], strategy: Strategy) -> Merged:
     """`values` are in the order of the children, whichever ended first."""
     if strategy == "collect":
         return Merged(values, conflict=False)
     if strategy == "merge_dict":
-        for value in values:
-            if not isinstance(value, dict):
-                raise TreeError(f'merge_dict needs maps, and a child wrote {kind_of(value)} to "{key}".')
         return _deeply(values)
     return Merged(values[0 if strategy == "first_wins" else -1], _differ(values))
 
 
 def _deeply(values: list[Json]) -> Merged:
+    """Where the values are not all maps, the last wins."""
     if not all(isinstance(value, dict) for value in values):
         return Merged(values[-1], _differ(values))
     names = dict.fromkeys(name for value in values for name in value)

@@ -103,7 +103,7 @@ def _bad_call(ref: SubtreeRef) -> Iterator[str]:
         return
     declared = contract.terms.all
     for key in sorted(ref.bind.keys() - declared.keys()):
-        yield f'"{key}" is bound, but the contract of "{ref.tree}" has no such key.{did_you_mean(key, declared)}'
+        yield f'"{key}" is bound, but is not in the contract of "{ref.tree}".{did_you_mean(key, declared)}'
     if ref.visible is not None:
         for key in sorted(contract.inputs.keys() - ref.visible - ref.binding(ref.children[0]).keys()):
             yield f'the contract of "{ref.tree}" needs "{key}". Add it to "bind" or to "slice".'

@@ -38,10 +38,11 @@ class Terms:
     def objections(self, reads: Collection[str], writes: Collection[str]) -> Iterator[str]:
         for key in sorted(writes):
             if key not in self.outputs and key not in self.optional:
-                yield f'"{key}" is written, but is no output of the contract.{did_you_mean(key, self.outputs)}'
+                hint = did_you_mean(key, self.outputs)
+                yield f'"{key}" is written, but the contract has no such output.{hint}'
         for key in sorted(reads):
             if key not in self.all and key not in writes:
-                yield f'"{key}" is read, but is no input of the contract.{did_you_mean(key, self.inputs)}'
+                yield f'"{key}" is read, but the contract has no such input.{did_you_mean(key, self.inputs)}'
 
     @contextmanager
     def watching(self, blackboard: Blackboard, exempt: frozenset[str] = frozenset()) -> Iterator[None]:

@@ -44,8 +44,7 @@ def test_a_running_action_is_asked_again_soon():
 def test_a_broken_leaf_fails_only_its_node(leaves, cause):
     ticked = Run(f"BT.selector({ACTION}, {YES})", **leaves).tick()
     assert ticked.status is Status.SUCCESS
-    assert cause in ticked.events[0]["cause"]
-    assert ticked.events[0]["fault"]
+    assert cause in ticked.faults[0]["cause"]
 
 
 def test_a_condition_cannot_be_running():

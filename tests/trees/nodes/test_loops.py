@@ -1,7 +1,7 @@
 import pytest
 
 from heeler.trees.messages import Status
-from heeler.trees.nodes.loops import MAX_WORK
+from heeler.trees.nodes.composites import TICK_BUDGET
 from tests.trees.running import LOOK, NO, START, YES, Run, noting
 
 COPY = 'BT.action("copy", { fn = "copy" })'
@@ -61,7 +61,7 @@ def test_for_each_does_not_load_its_list_while_an_item_waits():
 
 
 def test_a_long_list_takes_several_ticks_and_skips_nothing():
-    items = list(range(MAX_WORK * 2))
+    items = list(range(TICK_BUDGET * 2))
     run = Run(f'BT.for_each("items", {COPY})', {"items": items}, copy=copy)
     assert (run.tick().status, run.last.wake_at) == (Status.RUNNING, START)
     assert [run.tick().status for _ in range(3)] == [Status.RUNNING, Status.RUNNING, Status.SUCCESS]
@@ -70,11 +70,11 @@ def test_a_long_list_takes_several_ticks_and_skips_nothing():
 
 def test_nested_loops_share_one_ticks_work():
     run = Run(f'BT.for_each("n", BT.for_each("n", BT.for_each("n", {YES})))', {"n": list(range(50))})
-    assert 0 < len(run.tick().events) <= MAX_WORK
+    assert 0 < len(run.tick().events) <= TICK_BUDGET
 
 
 @pytest.mark.parametrize(
-    ("values", "cause"), [({}, 'the blackboard has no "items"'), ({"items": {}}, '"items" is a map')]
+    ("values", "cause"), [({}, 'the blackboard has no "items"'), ({"items": {"a": 1}}, '"items" is a map')]
 )
 def test_for_each_needs_a_list(values, cause):
     assert cause in Run(f'BT.for_each("items", {YES})', values).tick().error

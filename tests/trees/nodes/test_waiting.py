@@ -1,7 +1,7 @@
 import pytest
 
 from heeler.trees.messages import Request, Result, Signal, Status
-from tests.trees.running import LOOK, START, Run
+from tests.trees.running import LOOK, START, Run, told
 
 FETCH = 'BT.effect("e", { kind = "get", args = { n = 1 }, output_key = "out", error_key = "why" })'
 REST = 'BT.wait("w", { signal = "poke", seconds_key = "plan.wait", output_key = "out" })'
@@ -43,7 +43,7 @@ def test_a_doubled_result_does_not_finish_the_next_activation():
     run.answer()
     [second] = run.tick(results=[Result(first.id)]).requests
     assert second.id != first.id
-    assert run.tick(results=[Result(first.id)]).events == []
+    assert told(run.tick(results=[Result(first.id)]), "tree.node.") == []
 
 
 def test_a_request_id_fits_200_bytes_and_stays_unique():

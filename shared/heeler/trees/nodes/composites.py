@@ -138,7 +138,7 @@ class Tree(Node):
     @cached_property
     def key_types(self) -> dict[str, object]:
         fields = states.COMPOSITES[self.state].model_fields if self.state else {}
-        return {key: field.annotation for key, field in fields.items()} | self.blackboard
+        return {**{key: field.annotation for key, field in fields.items()}, **self.blackboard}
 
     def tick(self, turn: Turn) -> Status:
         if self.key_types:

@@ -12,7 +12,7 @@ from heeler.trees.errors import ContractViolation
 from heeler.trees.messages import FAILURE, RUNNING, SUCCESS, Status
 from heeler.trees.nodes.base import Children, Node
 from heeler.trees.nodes.composites import all_hold
-from heeler.trees.nodes.loops import ForEach
+from heeler.trees.nodes.loops import loop_keys
 from heeler.trees.nodes.settings import MAX_SECONDS, KeyTypes, Seconds
 from heeler.trees.terms import Terms
 from heeler.trees.turn import Turn
@@ -198,8 +198,7 @@ class Contract(_Decorator):
     @cached_property
     def loop_keys(self) -> frozenset[str]:
         """What its own loops write is their business, and no part of the contract."""
-        loops = [node for node in self.walk() if isinstance(node, ForEach)]
-        return frozenset(key for loop in loops for key in (loop.item_key, loop.index_key))
+        return loop_keys(self)
 
     def tick(self, turn: Turn) -> Status:
         try:

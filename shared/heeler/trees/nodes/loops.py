@@ -102,3 +102,9 @@ class ForEach(Node):
         except TreeError as error:
             return self.fail(turn, str(error), fault=True)
         return None
+
+
+def loop_keys(node: Node) -> frozenset[str]:
+    """The keys that the loops at or under a node write for their own use."""
+    loops = [below for below in node.walk() if isinstance(below, ForEach)]
+    return frozenset(key for loop in loops for key in (loop.item_key, loop.index_key))

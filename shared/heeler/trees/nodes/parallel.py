@@ -1,7 +1,7 @@
 """The node whose children run at the same time, each in a scope of its own."""
 
 from collections.abc import Iterable, Mapping
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -11,12 +11,12 @@ from heeler.trees.errors import TreeError
 from heeler.trees.merging import Strategy, merge
 from heeler.trees.messages import FAILURE, RUNNING, SUCCESS, Status
 from heeler.trees.nodes.base import Children, Key, Node
-from heeler.trees.nodes.loops import ForEach
+from heeler.trees.nodes.loops import ForEach, loop_keys
 from heeler.trees.turn import Turn
 
 _WAITING, _RUNNING, _SUCCEEDED, _FAILED = ".", "r", "s", "f"
 _MARKS = {RUNNING: _RUNNING, SUCCESS: _SUCCEEDED, FAILURE: _FAILED}
-MAX_BRANCHES = 500
+MAX_BRANCHES = 200
 
 
 class Parallel(Node):
@@ -134,32 +134,40 @@ class Parallel(Node):
         return FAILURE if len(marks) - failed < needed and self.on_child_fail != "continue" else RUNNING
 
     def _merge(self, turn: Turn, counts: list[int], marks: list[str], status: Status) -> None:
-        """Takes what the branches that succeeded wrote. After a failure, a key that only failed ones wrote
-        is taken too, so that an `error_key` is there to be read."""
-        written: dict[str, dict[str, list[tuple[int, Json]]]] = {_SUCCEEDED: {}, _FAILED: {}}
-        additions: list[tuple[str, Json]] = []
-        for place, (child, scope) in enumerate(self._branches(turn, counts)):
-            if marks[place] == _SUCCEEDED or (marks[place] == _FAILED and status is FAILURE):
-                values, added = turn.blackboard.child(scope).own()
-                loops = [node for node in child.walk() if isinstance(node, ForEach)]
-                for key in values.keys() - {key for loop in loops for key in (loop.item_key, loop.index_key)}:
-                    written[marks[place]].setdefault(key, []).append((place + 1, values[key]))
-                if marks[place] == _SUCCEEDED:
-                    additions += [(key, item) for key, items in added.items() for item in items]
-        merged: dict[str, Json] = {key: [] for key, how in self.merge.items() if how == "collect"}
-        for key, offers in sorted(written[_FAILED].items()):
-            merged.setdefault(key, offers[0][1])
-        for key, offers in sorted(written[_SUCCEEDED].items()):
+        """Nothing is written unless every key can be merged."""
+        branches = list(enumerate(self._branches(turn, counts)))
+        won = _writes(turn, [branch for branch in branches if marks[branch[0]] == _SUCCEEDED])
+        collected = {key for key, strategy in self.merge.items() if strategy == "collect"}
+        merged: dict[str, Json] = {key: [] for key in collected - {key for key, _ in won.added}}
+        for key, offers in sorted(won.values.items()):
             strategy = self.merge.get(key, self.merge_strategy)
-            outcome = merge(key, [value for _, value in offers], strategy)
-            if outcome.conflict:
-                children = [place for place, _ in offers]
-                turn.emit(events.MERGE_CONFLICT, self, key=key, strategy=strategy, children=children)
+            merged[key], conflict = merge(list(offers.values()), strategy)
+            if conflict:
+                turn.emit(events.MERGE_CONFLICT, self, key=key, strategy=strategy, children=list(offers))
                 if strategy == "fail_on_conflict":
                     raise TreeError(f'its children wrote different values to "{key}".')
-            if outcome.value is not None or key not in written[_FAILED]:
-                merged[key] = outcome.value
+        if status is FAILURE:  # so that a failed child's `error_key` is there to be read
+            lost = _writes(turn, [branch for branch in branches if marks[branch[0]] == _FAILED])
+            for key, offers in lost.values.items():
+                if merged.get(key) is None:
+                    merged[key] = next(iter(offers.values()))
         for key, value in sorted(merged.items()):
             turn.blackboard.set(key, value)
-        for key, item in additions:
+        for key, item in won.added:
             turn.blackboard.append(key, item)
+
+
+class _Writes(NamedTuple):
+    values: dict[str, dict[int, Json]]
+    """By key, and then by the branch's number, from 1."""
+    added: list[tuple[str, Json]]
+
+
+def _writes(turn: Turn, branches: list[tuple[int, tuple[Node, str]]]) -> _Writes:
+    writes = _Writes({}, [])
+    for place, (child, scope) in branches:
+        values, added = turn.blackboard.child(scope).own()
+        for key in values.keys() - loop_keys(child):
+            writes.values.setdefault(key, {})[place + 1] = values[key]
+        writes.added.extend((key, item) for key, items in added.items() for item in items)
+    return writes

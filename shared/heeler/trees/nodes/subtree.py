@@ -1,11 +1,13 @@
 """The node that runs another tree, in a scope of its own."""
 
+import json
 from collections.abc import Mapping
 from functools import cached_property
 from typing import ClassVar
 
 from pydantic import Field
 
+from heeler.core.values import Json
 from heeler.trees import states
 from heeler.trees.errors import TreeError
 from heeler.trees.messages import RUNNING, Status
@@ -26,7 +28,7 @@ class SubtreeRef(Node):
     lazy: bool = False
 
     @classmethod
-    def arrange(cls, settings: dict[str, object], children: list[object], line: int) -> list[object]:
+    def arrange(cls, settings: dict[str, Json], children: list[Json], line: int) -> list[Json]:
         if "name" in settings:
             settings.setdefault("tree", settings["name"])
         elif "tree" in settings:
@@ -63,7 +65,7 @@ class SubtreeRef(Node):
             scope = turn.open_scope(self)
             turn.memory[self.id] = found.digest if found else 0
             if found:
-                turn.blackboard.child(scope).keep("tree", found.to_json())
+                turn.blackboard.child(scope).keep("tree", json.dumps(found.to_json()))
         [scope] = turn.frame.scopes[self.id]
         if not self.lazy:
             return self._enter(self.children[0].itself, scope, turn)
