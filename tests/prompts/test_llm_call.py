@@ -183,7 +183,6 @@ def test_under_a_cap_a_model_needs_a_price(studio):
 
 
 def test_a_silent_model_is_hung_up_on_at_the_timeout(studio):
-    studio.prompts.models.prepare("openai:small")
     studio.model.says("Well ", Gate())
     assert studio.call("timeout = 0.05").finish()["failure"]["fault"] == "timeout"
 
@@ -317,3 +316,11 @@ def test_embeddings_are_charged_to_the_day(studio):
     studio.configure('embedding = "openai:small"\n' + PRICE)
     assert embed(studio.prompts.models, studio.workspace, ["two words"]) == [studio.model.embed("two words")]
     assert spending.today(studio.workspace).spent == 0.002
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "bedrock"])
+def test_half_an_emoji_in_either_direction_does_not_stop_a_call(studio, provider):
+    studio.model.says(call("note", text="cut \ud83d"))
+    run = studio.call(f'prompt_key = "q", model = "{provider}:small"', {"q": "cut \ud83d"}).finish()
+    assert (run.head.error, len(studio.model.asked)) == (None, 1)
+    assert run["response"]["tool_calls"][0]["arguments"]["text"].startswith("cut ")

@@ -1,9 +1,10 @@
 """`heeler prompt run`: sends a prompt as a run, does that run's work here, and prints its events."""
 
+import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import typer
@@ -16,12 +17,12 @@ from heeler.cli.prompts import as_lines, prompt_named, summary
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.validation import Invalid
 from heeler.core.values import Json
-from heeler.prompts.settings import SECTION, model_settings
+from heeler.prompts.settings import SECTION
 from heeler.prompts.spending import Tally
 from heeler.prompts.variables import Caller
 from heeler.runs.records import EFFECT, LIVE, Head, partition
+from heeler.runs.step import Runs
 from heeler.runs.stream import events_after
-from heeler.services.models.errors import ModelError
 from heeler.store.settings import adopt_settings, stored_settings
 from heeler.store.workspace import Workspace
 from heeler.trees.messages import Status
@@ -36,7 +37,7 @@ _CLOSING_SECONDS = 3.0
 def run_prompt(file: str, caller: Caller, model: str | None, config: Path | None, stack: str | None) -> None:
     if stack is not None and config is not None:
         raise UsageError("A stack has its own settings, so --config does not go with --stack.")
-    with opened(stack=stack) as app:
+    with opened(stack=stack) as app, _told_once():
         workspace, feature = app.workspace, app.engine.feature(Prompts)
         prompt = prompt_named(workspace, file)
         if stack is None:
@@ -46,8 +47,6 @@ def run_prompt(file: str, caller: Caller, model: str | None, config: Path | None
         except Invalid as error:
             raise UsageError(str(error).replace("The instance: model", "--model")) from None
         try:
-            if stack is None:
-                _prepare(feature, workspace, model or prompt.model)
             run = feature.instances.send(workspace, id, place="" if stack else PLACE).run or ""
             printer, follower = _Printer(), Follower(app, run, works=stack is None)
             try:
@@ -58,24 +57,29 @@ def run_prompt(file: str, caller: Caller, model: str | None, config: Path | None
                 raise
             finally:
                 printer.end_line()
-            if error := feature.instances.get(workspace, id).error:
-                raise HeelerError(error)
+            if failure := feature.instances.get(workspace, id).error:
+                raise HeelerError(failure)
             _note(_receipt(app.engine.runs.blackboard(workspace, run)["response"], run))
         finally:
             feature.instances.remove(workspace, id)
 
 
 def _adopt(workspace: Workspace, config: Path | None) -> None:
-    """Only this section, since a running `heeler watch` may have taken the others from another file."""
-    layer, stored = operator_settings(config), stored_settings(workspace)
-    others = {name: table for name, table in stored.items() if name != SECTION}
-    adopt_settings(workspace, {**others, SECTION: layer[SECTION]} if SECTION in layer else others)
+    """Only this section, and only if it is there: a running Heeler may have read another file."""
+    if (section := operator_settings(config).get(SECTION)) is not None:
+        adopt_settings(workspace, {**stored_settings(workspace), SECTION: section})
 
 
-def _prepare(feature: Prompts, workspace: Workspace, model: str | None) -> None:
-    """Loads the SDK before the run starts, so that its time limit is all the model's."""
-    with suppress(ModelError):  # the run reports it, unless it has a fallback
-        feature.models.prepare(model_settings(workspace).choose(model))
+@contextmanager
+def _told_once() -> Iterator[None]:
+    """A run that fails is logged, and the command's own error says the same."""
+    steps = logging.getLogger(Runs.__module__)
+    level = steps.level
+    steps.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        steps.setLevel(level)
 
 
 class Follower:

@@ -8,9 +8,10 @@ import typer
 
 from heeler.cli.files import read_named, shown
 from heeler.cli.opening import opened
-from heeler.cli.output import safe, say, say_json
+from heeler.cli.output import say, say_json
 from heeler.core.clock import as_datetime
 from heeler.core.errors import HeelerError, UsageError
+from heeler.core.logs import printable
 from heeler.core.text import counted, decode
 from heeler.core.validation import Invalid, validate
 from heeler.core.values import Json
@@ -42,8 +43,8 @@ def prompt_named(workspace: Workspace, name: str) -> Prompt:
 
 
 def as_lines(text: str) -> str:
-    """Like `safe`, for text whose lines and tabs are part of it."""
-    return re.sub(r"[^\n\t]+", lambda part: safe(part[0]), text.replace("\r\n", "\n"))
+    """Keeps lines and tabs, and spells out whatever else a terminal would obey."""
+    return re.sub(r"[^\n\t]+", lambda part: printable(part[0]), text.replace("\r\n", "\n"))
 
 
 def summary(tally: spending.Tally) -> str:

@@ -73,6 +73,7 @@ class _Exchange:
         self._meter.check(stream.answer.usage + Usage(output_tokens=1))
         self._answer = stream.answer
         self._call.attach(lambda: [*self._meter.changes(), *self._relay.changes()])
+        self._meter.start()
         with stream:
             self._listen(stream)
         return stream.answer

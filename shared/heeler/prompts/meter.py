@@ -51,6 +51,10 @@ class Meter:
         names = {"model", "usage", "cost", "first_token_seconds", "total_seconds"}
         return self.task.model_dump(mode="json", include=names)
 
+    def start(self) -> None:
+        """The time that an SDK takes to load is not the model's."""
+        self._started = time.monotonic()
+
     def check(self, usage: Usage) -> None:
         """Raises OverBudget or CapReached if this request may not use so much."""
         budget = self._options.budget_tokens

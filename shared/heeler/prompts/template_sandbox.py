@@ -4,6 +4,7 @@ import signal
 import traceback
 from collections.abc import Callable, Generator, Iterator, Sized
 from contextlib import contextmanager
+from difflib import get_close_matches
 from functools import lru_cache, partial
 from typing import Any, NoReturn, cast
 
@@ -182,8 +183,8 @@ def _explain(error: Exception, job: Json) -> str:
             return str(error)
         case _Unknown():
             others = set(_known_names(error.owner, job)) - {error.name}
-            hint = did_you_mean(error.name, others)
-            return f'"{error.name}" is not defined.{hint or " Remove it, or give it a default."}'
+            hint = did_you_mean(error.name, get_close_matches(error.name, others))
+            return f'"{error.name}" is not defined.{hint or " Give it a value or a default, or remove it."}'
         case jinja2.TemplateSyntaxError():
             return f"{_sentence(error.message)} Correct the template's syntax there."
         case SyntaxError():  # Jinja leaves repeated arguments and deep nesting for Python's compiler to find

@@ -130,7 +130,9 @@ def test_a_key_that_the_server_repeats_is_masked(model):
     assert model.asked[0].headers["authorization"] == f"Bearer {KEY}"
 
 
-@pytest.mark.parametrize("text", ['{"a": ', "[1]", '{"a": NaN}', '{"a": 1e999}'])
+@pytest.mark.parametrize(
+    "text", ['{"a": ', "[1]", '{"a": NaN}', '{"a": 1e999}', '{"a":' * 300 + "1" + "}" * 300]
+)
 def test_arguments_that_are_no_json_object_are_marked(model, text):
     [made] = ask(model.says(Call("clock", text))).message.tool_calls
     assert (made.arguments, made.malformed) == ({}, text)
@@ -157,7 +159,10 @@ def test_fragments_find_their_call(model, steps):
 
 
 def test_an_emoji_split_between_chunks_is_whole(model):
-    assert ask(model.says("\ud83d", "\ude00")).text == "😀"
+    model.says("\ud83d", "\ude00", "\ude00")
+    with model.client.stream(question("openai"), 10) as stream:
+        assert [stream.next(10) for _ in range(3)] == ["", "😀", "\ufffd"]
+    assert stream.answer.text == "😀\ufffd"
 
 
 def test_anthropic_gets_the_system_text_apart_and_results_in_one_turn(model):
@@ -199,7 +204,7 @@ def test_embeddings_come_in_batches_and_in_order(model):
 def test_a_provider_that_is_not_set_up_says_how(provider, given, words):
     environment = ModelEnvironment(**dict.fromkeys(ModelEnvironment.model_fields) | given)
     with pytest.raises(ModelError, match=words):
-        Models(lambda: environment).prepare(f"{provider}:small")
+        Models(lambda: environment).stream(question(provider), 1)
 
 
 def test_a_server_that_is_down_is_named(model, monkeypatch):

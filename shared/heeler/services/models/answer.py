@@ -1,7 +1,9 @@
 """Puts a stream's events together into an answer."""
 
+import codecs
 import json
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
 
@@ -21,6 +23,8 @@ from heeler.services.models.tool_names import own_names
 
 _BYTES_A_TOKEN = 4
 _TOKENS_A_MESSAGE = 4
+_MAX_DEPTH = 24
+"""So that what a model writes still fits on a blackboard, inside a message inside a list."""
 
 
 def estimate_tokens(text: str) -> int:
@@ -44,10 +48,17 @@ def read_json(text: str) -> Json:
     def finite(word: str) -> float:
         return float(word) if math.isfinite(float(word)) else refuse(word)
 
-    try:
-        return json.loads(text, parse_constant=refuse, parse_float=finite)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+    with suppress(RecursionError):
+        value = json.loads(text, parse_constant=refuse, parse_float=finite)
+        if _depth(value) <= _MAX_DEPTH:
+            return value
+    raise ValueError("it is nested too deeply")
+
+
+def _depth(value: Json) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 class Answer:
@@ -58,17 +69,20 @@ class Answer:
         self._names = own_names(question)
         self._input = estimate_input(question)
         self._text: list[str] = []
+        self._decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._calls: dict[int, ToolFragment] = {}
         self._reported: Usage | None = None
         self.pieces = 0
         self.size = 0
         self.finish: str | None = None
 
-    def add(self, event: Event) -> None:
+    def add(self, event: Event) -> str:
+        """Returns the text that it adds."""
         match event:
             case Text(text):
-                self._text.append(text)
                 self._count(text)
+                self._text.append(self._mended(text))
+                return self._text[-1]
             case Thought(text):
                 self._count(text)
             case ToolFragment():
@@ -84,11 +98,11 @@ class Answer:
                 self._reported = event if event.tokens else None
             case Finish(reason):
                 self.finish = reason
+        return ""
 
     @property
     def text(self) -> str:
-        # A server can split an emoji's surrogate pair between two chunks.
-        return "".join(self._text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return "".join(self._text)
 
     @property
     def usage(self) -> Usage:
@@ -105,6 +119,10 @@ class Answer:
     def message(self) -> Message:
         calls = tuple(self._call(fragment) for _, fragment in sorted(self._calls.items()))
         return Message(role="assistant", content=self.text, tool_calls=calls)
+
+    def _mended(self, text: str) -> str:
+        """A server can split an emoji's surrogate pair between two chunks."""
+        return self._decoder.decode(text.encode("utf-16-le", "surrogatepass"))
 
     def _count(self, text: str) -> None:
         self.pieces += 1

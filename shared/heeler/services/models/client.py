@@ -35,10 +35,6 @@ class Models:
         self._providers: dict[str, Provider] = {}
         self._lock = threading.Lock()
 
-    def prepare(self, model: str) -> None:
-        """Loads its provider ahead of need. Raises ModelError if that is not set up."""
-        self._provider(model.partition(":")[0])
-
     def stream(self, question: Question, seconds: float) -> Stream:
         """`seconds` bounds each silence. The caller keeps the deadline for the whole answer."""
         return Stream(question, self._provider(question.provider).events(question, seconds))

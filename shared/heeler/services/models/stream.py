@@ -9,7 +9,7 @@ from typing import Self
 from heeler.services.models.answer import Answer
 from heeler.services.models.errors import ModelError, cut
 from heeler.services.models.line import Line, current_line
-from heeler.services.models.shapes import Event, Question, Text
+from heeler.services.models.shapes import Event, Question
 
 MAX_ANSWER_BYTES = 1024 * 1024
 _BACKLOG = 256
@@ -50,10 +50,10 @@ class Stream:
             if self.answer.finish is None or not (event is None or lost_only_the_tail):
                 raise event or cut(self._model)
             return ""
-        self.answer.add(event)
+        text = self.answer.add(event)
         if self.answer.size > MAX_ANSWER_BYTES:
             raise ModelError("bad_request", f"The answer of {self._model} is over 1 MB. Set max_tokens.")
-        return event.text if isinstance(event, Text) else ""
+        return text
 
     def _read(self) -> None:
         current_line.set(self._line)
