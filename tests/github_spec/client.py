@@ -13,7 +13,7 @@ class MemoryCache(dict):
 
 
 class NoBudget:
-    def admit(self):
+    def admit(self, *, conditional=False):
         pass
 
     def record(self, usage):

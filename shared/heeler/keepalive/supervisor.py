@@ -13,6 +13,8 @@ from heeler.core.errors import HeelerError, RetryLater, explain
 from heeler.core.settings import Layer
 from heeler.keepalive import wakes, writes
 from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.github.pace import MINUTE
+from heeler.keepalive.github.polling import Recollection
 from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
 from heeler.keepalive.look import Look, look
 from heeler.keepalive.plan import Plan, plan_for
@@ -38,7 +40,9 @@ LEASE = 300.0
 _MIN_POLL = 1.0
 _AFTER_FAILURE = 60.0
 """GitHub charges for errors, so a short `poll` does not apply to them."""
-_THREADS = 8
+_HEAD_START = 20.0
+_THREADS = 24
+"""With four polls at once, still under the 100 requests that GitHub allows at a time."""
 
 
 @dataclass
@@ -49,6 +53,8 @@ class Sweep:
     faults: list[str] = field(default_factory=list)
     """Why it is not complete."""
     retry_in: float = 0
+    goes_on_in: float | None = None
+    """Set when a poll left pull requests for later, to keep within GitHub's limit for a minute."""
 
     @property
     def config_fault(self) -> str | None:
@@ -73,6 +79,7 @@ class Supervisor:
         self.github = github
         self._runs = runs
         self._observer = observer
+        self._recollections: dict[tuple[str, str], Recollection] = {}
 
     @property
     def duties(self) -> list[Duty[Any]]:
@@ -103,12 +110,9 @@ class Supervisor:
 
         No plan is made until all are seen, since they share the agents' capacity.
         """
-        sweeps = [(Sweep(watch.repo), self.github.reader(workspace, watch.repo)) for watch in watches]
+        sweeps = [(Sweep(w.repo), self.github.reader(workspace, w.repo, ask_once=True)) for w in watches]
         found = [_looks(workspace, watch, *pair) for watch, pair in zip(watches, sweeps, strict=True)]
-        shared = iter(share_out(workspace, [one for looks in found for one in looks]))
-        for (sweep, reader), looks in zip(sweeps, found, strict=True):
-            jobs = {one.ledger.number: partial(plan_for, one, reader) for one in islice(shared, len(looks))}
-            sweep.plans = _each(sweep, jobs)
+        _plan(workspace, sweeps, found)
         return [sweep for sweep, _ in sweeps]
 
     def plan(self, workspace: Workspace, project: Project, number: int, reader: Reader) -> Plan:
@@ -124,7 +128,9 @@ class Supervisor:
 
         With `hurry`, also those that are backing off after a failure.
         """
-        sweeps = self.survey_all(workspace, watches)
+        return self._act_on(workspace, self.survey_all(workspace, watches), hurry)
+
+    def _act_on(self, workspace: Workspace, sweeps: list[Sweep], hurry: bool) -> list[Sweep]:
         keep_seats(workspace, [plan.look for sweep in sweeps for plan in sweep.plans])
         for sweep in sweeps:
             for plan in sweep.plans:
@@ -135,16 +141,47 @@ class Supervisor:
     def _poll(self, workspace: Workspace, watch: Watch) -> None:
         leased = watch.but(polling=True, stale=False, due_at=workspace.now() + LEASE)
         workspace.commit([Save(leased, hint=False)])
-        sweep = self.sweep(workspace, watch)
+        sweep = self._paced_survey(workspace, watch)
+        self._act_on(workspace, [sweep], hurry=False)
         if self._observer:
             self._observer(sweep)
+
+    def _paced_survey(self, workspace: Workspace, watch: Watch) -> Sweep:
+        """Looks first at those that have waited longest, and at no more than the pace allows."""
+        recollection = self._recollections.setdefault((workspace.id, watch.repo.lower()), Recollection())
+        sweep, reader = Sweep(watch.repo), self.github.poll_reader(workspace, watch.repo, recollection)
+        try:
+            self.github.poll_wait(workspace)
+            project = sweep.project = read_project(reader, watch)
+            numbers = _concerned(workspace, reader, project)
+        except HeelerError as error:
+            sweep.fail(watch.repo, error)
+            return sweep
+        looked_at = recollection.looked_at = {n: recollection.looked_at.get(n, 0.0) for n in numbers}
+        left: list[float] = []
+
+        def look_if_room(number: int) -> Look | None:
+            if self.github.poll_wait(workspace):
+                left.append(looked_at[number])
+                return None
+            looked_at[number] = workspace.now()
+            return look(workspace, reader, project, number)
+
+        jobs = {n: partial(look_if_room, n) for n in sorted(numbers, key=looked_at.__getitem__)}
+        looks = sorted(filter(None, _each(sweep, jobs)), key=lambda one: one.ledger.number)
+        _plan(workspace, [(sweep, reader)], [looks])
+        if left:
+            # Repositories wait for the same moment, so the one that is most behind comes a little earlier.
+            behind = max(0.0, workspace.now() - min(left))
+            sweep.goes_on_in = MINUTE + _HEAD_START * MINUTE / (MINUTE + behind)
+        return sweep
 
     def _swept(self, workspace: Workspace, sweep: Sweep) -> list[Change]:
         watch, now = watch_of(workspace, sweep.repo), workspace.now()
         if watch is None:
             return []
         pause = sweep.project.settings.keepalive.poll.total_seconds() if sweep.project else 0
-        pause = 0 if watch.stale else pause
+        pause = sweep.goes_on_in or (0 if watch.stale else pause)
         pause = max(pause, _MIN_POLL, sweep.retry_in or (_AFTER_FAILURE if sweep.faults else 0))
         problem = next(iter(sweep.faults), sweep.config_fault)
         due_at = None if watch.due_at is None else now + pause
@@ -180,6 +217,13 @@ def _looks(workspace: Workspace, watch: Watch, sweep: Sweep, reader: Reader) -> 
         sweep.fail(watch.repo, error)
         return []
     return _each(sweep, {number: partial(look, workspace, reader, project, number) for number in numbers})
+
+
+def _plan(workspace: Workspace, sweeps: Sequence[tuple[Sweep, Reader]], found: Sequence[list[Look]]) -> None:
+    shared = iter(share_out(workspace, [one for looks in found for one in looks]))
+    for (sweep, reader), looks in zip(sweeps, found, strict=True):
+        jobs = {one.ledger.number: partial(plan_for, one, reader) for one in islice(shared, len(looks))}
+        sweep.plans = _each(sweep, jobs)
 
 
 def _each(sweep: Sweep, jobs: Mapping[int, Callable[[], T]]) -> list[T]:

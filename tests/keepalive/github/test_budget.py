@@ -309,3 +309,20 @@ def test_a_token_with_a_line_break_is_refused_unquoted(start, workspace):
 def test_showing_the_budget_does_not_load_pygithub():
     code = "import sys, heeler.keepalive.github.budget; print('github' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_spent_budget_still_admits_conditional_requests_up_to_the_half(
+    access, spend, workspace, github, repo
+):
+    github.limit = 100
+    reader = access.reader(workspace, REPO)
+    reader.branch_head(REPO, "main")
+    assert spend(access) == 47
+    for _ in range(5):
+        assert reader.branch_head(REPO, "main")
+    for _ in range(2):
+        repo.advance()
+        reader.branch_head(REPO, "main")
+    with pytest.raises(RetryLater):
+        reader.branch_head(REPO, "main")
+    assert (github.used, spent(workspace)) == (50, [50])

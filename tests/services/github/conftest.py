@@ -25,7 +25,7 @@ class CountingMeter:
         self.admitted = 0
         self.usages = []
 
-    def admit(self):
+    def admit(self, *, conditional=False):
         self.admitted += 1
 
     def record(self, usage):

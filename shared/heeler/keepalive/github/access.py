@@ -8,6 +8,8 @@ from heeler.core.values import digest
 from heeler.keepalive.github.budget import HOUR, lift_blocks
 from heeler.keepalive.github.cache import TableCache
 from heeler.keepalive.github.meter import RepoMeter, Tally
+from heeler.keepalive.github.pace import Pace
+from heeler.keepalive.github.polling import PollReader, Recollection
 from heeler.services.github.credentials import checked_token
 from heeler.services.github.names import parse_api_url
 from heeler.services.github.ports import Meter
@@ -31,10 +33,26 @@ class GitHubAccess:
         self._lock = threading.Lock()
         self._tallies: dict[tuple[str, str], Tally] = {}
 
-    def reader(self, workspace: Workspace, repo: str) -> Reader:
+    def reader(self, workspace: Workspace, repo: str, *, ask_once: bool = False) -> Reader:
         """Its requests are charged to `repo`."""
         transport, meter = self.line(workspace, repo)
-        return Reader(transport, TableCache(workspace, self._api_url, self._token_id), meter)
+        return Reader(
+            transport, TableCache(workspace, self._api_url, self._token_id), meter, ask_once=ask_once
+        )
+
+    def poll_reader(self, workspace: Workspace, repo: str, recollection: Recollection) -> Reader:
+        """For continuous polling alone, since what it says of a pull request may be ten minutes old."""
+        transport, meter = self.line(workspace, repo)
+        return PollReader(
+            transport, TableCache(workspace, self._api_url, self._token_id), meter, recollection
+        )
+
+    def poll_wait(self, workspace: Workspace) -> float:
+        """Seconds until a poll may start another look. From the first call on, all requests are paced."""
+        tally = self._tally(workspace)
+        with self._lock:
+            pace = tally.pace = tally.pace or Pace()
+        return pace.poll_wait(workspace.now())
 
     def line(self, workspace: Workspace, repo: str) -> tuple[Transport, Meter]:
         """What a Writer is made of."""

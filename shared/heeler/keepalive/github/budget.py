@@ -48,6 +48,11 @@ class Budget(Record):
         return max(1, self.limit * PERCENT // 100)
 
     @property
+    def overdraft(self) -> int:
+        """For conditional requests, which are mostly free: up to the half, less those in flight."""
+        return max(0, self.limit // 2 - self.limit // 125 - self.allowance)
+
+    @property
     def spent(self) -> int:
         return sum(self.spent_by_repo.values())
 
@@ -76,19 +81,22 @@ class Budget(Record):
         resets_at = self.resets_at or now + HOUR
         return self.but(resets_at=resets_at, expires_at=max(resets_at, self.blocked_until or 0) + _KEPT_FOR)
 
-    def refusal(self, repo: str, watched: Callable[[], int], now: float) -> RetryLater | None:
+    def refusal(
+        self, repo: str, watched: Callable[[], int], now: float, conditional: bool = False
+    ) -> RetryLater | None:
         """Why `repo` may not make a request now, if it may not."""
         resets_at = self.resets_at or now + HOUR
         if self.blocked_until is not None:
             return _wait("GitHub's rate limit has stopped this token.", self.blocked_until, now)
-        if self.spent >= self.allowance:
+        extra = self.overdraft if conditional else 0
+        if self.spent >= self.allowance + extra:
             why = (
                 f"Heeler has spent its part of GitHub's rate limit: {self.allowance} of the token's "
                 f"{self.limit} requests an hour."
             )
             return _wait(why, resets_at, now)
         # The pool is at least half of the allowance, so until then the repositories need no counting.
-        if self.spent >= self.allowance // 2 and not self._has_room_for(repo, max(1, watched())):
+        if self.spent >= self.allowance // 2 and not self._has_room_for(repo, max(1, watched()), extra):
             why = (
                 f"{repo} has spent its share of GitHub's rate limit; "
                 "what is left is kept for the other repositories."
@@ -96,12 +104,12 @@ class Budget(Record):
             return _wait(why, resets_at, now)
         return None
 
-    def _has_room_for(self, repo: str, repositories: int) -> bool:
+    def _has_room_for(self, repo: str, repositories: int, extra: int) -> bool:
         """Each repository is sure of half of its equal share. Beyond that it draws on a common pool."""
         guaranteed = self.allowance // (2 * repositories)
         pool = self.allowance - guaranteed * repositories
         drawn = sum(max(0, spent - guaranteed) for spent in self.spent_by_repo.values())
-        return self.spent_by_repo.get(repo, 0) < guaranteed or drawn < pool
+        return self.spent_by_repo.get(repo, 0) < guaranteed or drawn < pool + extra
 
     def _gives_way_to(self, other: "Budget", now: float) -> bool:
         """GitHub may open its next window a moment before our clock has closed this one."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import inf
 
 from heeler.keepalive.github.budget import HOUR, SLACK, Budget, load
+from heeler.keepalive.github.pace import Pace
 from heeler.services.github.ports import Usage
 from heeler.store.records import Save
 from heeler.store.table import StoreError
@@ -35,15 +36,22 @@ class Tally:
         self._repositories = 1
         self._read_at = self._counted_at = -inf
         self.used_at = workspace.now()
+        self.pace: Pace | None = None
+        """Only once the process polls. A single pass cannot come back for what it was refused."""
 
-    def admit(self, repo: str) -> None:
+    def keep_pace(self) -> None:
+        if self.pace:
+            self.pace.admit(self._workspace.now())
+
+    def admit(self, repo: str, conditional: bool) -> None:
         with self._lock:
             now = self._workspace.now()
             # A refusal is checked against the table, since another process may have lifted the block.
-            if 0 <= now - self._read_at < READ_EVERY and not self._view(now).refusal(repo, self._count, now):
+            is_fresh = 0 <= now - self._read_at < READ_EVERY
+            if is_fresh and not self._view(now).refusal(repo, self._count, now, conditional):
                 return
             self._stored, self._read_at = load(self._workspace, self._token_id), now
-            if refusal := self._view(now).refusal(repo, self._count, now):
+            if refusal := self._view(now).refusal(repo, self._count, now, conditional):
                 self._try_to_store(now)
                 raise refusal
 
@@ -55,7 +63,8 @@ class Tally:
                 return
             self._unstored = self._unstored.plus(self._cost(repo, usage, now), now)
             # Under a small limit, a whole batch would not fit between the allowance and the half.
-            batch = min(BATCH, self._view(now).limit // 50)
+            view = self._view(now)
+            batch = 1 if view.spent > view.allowance else min(BATCH, view.limit // 50)
             if usage.blocked_for is not None or self._unstored.spent >= batch:
                 self._try_to_store(now)
 
@@ -115,8 +124,10 @@ class RepoMeter:
     tally: Callable[[], Tally]
     repo: str
 
-    def admit(self) -> None:
-        self.tally().admit(self.repo)
+    def admit(self, *, conditional: bool = False) -> None:
+        tally = self.tally()
+        tally.admit(self.repo, conditional)
+        tally.keep_pace()
 
     def record(self, usage: Usage) -> None:
         self.tally().record(self.repo, usage)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from functools import cache, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 from urllib.parse import urlencode
 
 from pydantic import TypeAdapter, ValidationError
@@ -29,12 +29,27 @@ class _Page(Model, Generic[T]):
     withheld: bool = False
 
 
+class _Answer:
+    """Threads that want the same thing wait for the first one's reply. A failure is not kept."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._values: list[Any] = []
+
+    def get(self, fetch: Callable[[], T]) -> T:
+        with self._lock:
+            if not self._values:
+                self._values.append(fetch())
+            return cast(T, self._values[0])
+
+
 class Fetcher:
-    def __init__(self, transport: Transport, cache: Cache, meter: Meter) -> None:
+    def __init__(self, transport: Transport, cache: Cache, meter: Meter, *, ask_once: bool = False) -> None:
         self._transport = transport
         self._cache = cache
         self._meter = meter
         self._lock = threading.Lock()
+        self._answers: dict[str, _Answer] | None = {} if ask_once else None
         self.newest_date: datetime | None = None
 
     def get(
@@ -54,13 +69,40 @@ class Fetcher:
         since GitHub charges for every error. With `keep_success`, so is any other value.
         `unchanged` may amend the old value from the headers of a 304.
         """
-        key = key or target
+        fetch = partial(self._get, target, kind, read, key or target, stamp, keep_success, unchanged)
+        if self._answers is None:
+            return fetch()
+        return self._answers.setdefault(target, _Answer()).get(fetch)
+
+    def keep(self, key: str, kind: Any, stamp: str, make: Callable[[], T]) -> T:
+        """What `make`, which returns a `kind`, gave before under this key and stamp, or else gives now."""
         adapter: TypeAdapter[T] = _adapter(kind)
+        _, known = self._recall(key, adapter)
+        if known and known[0].stamp == stamp:
+            return known[1]
+        value = make()
+        self._cache.put(key, Cached(stamp=stamp, value=adapter.dump_python(value, mode="json")))
+        return value
+
+    def _recall(self, key: str, adapter: TypeAdapter[T]) -> tuple[Cached | None, tuple[Cached, T] | None]:
         old = self._cache.get(key)
         try:
-            known = None if old is None else (old, adapter.validate_python(old.value))
+            return old, None if old is None else (old, adapter.validate_python(old.value))
         except ValidationError:
-            known = None  # Stored by a version with other models.
+            return old, None  # Stored by a version with other models.
+
+    def _get(
+        self,
+        target: str,
+        kind: Any,
+        read: Callable[[Reply], T],
+        key: str,
+        stamp: str | None,
+        keep_success: bool,
+        unchanged: Callable[[T, Reply], T],
+    ) -> T:
+        adapter: TypeAdapter[T] = _adapter(kind)
+        old, known = self._recall(key, adapter)
         if known and stamp is not None and known[0].stamp == stamp:
             return known[1]
 

@@ -36,8 +36,8 @@ class Usage:
 
 
 class Meter(Protocol):
-    def admit(self) -> None:
-        """Called before every request. Raises RetryLater to hold it back."""
+    def admit(self, *, conditional: bool = False) -> None:
+        """Called before every request. Raises RetryLater to hold it back. `conditional`: it has an ETag."""
 
     def record(self, usage: Usage) -> None:
         """Called after every reply."""

@@ -54,8 +54,9 @@ class Reader:
     thing. GitHub charges for saying so, and so is asked again only on a new stamp, such as the day.
     """
 
-    def __init__(self, transport: Transport, cache: Cache, meter: Meter) -> None:
-        self._fetcher = Fetcher(transport, cache, meter)
+    def __init__(self, transport: Transport, cache: Cache, meter: Meter, *, ask_once: bool = False) -> None:
+        """With `ask_once` it repeats no request, which suits a sweep: its pull requests share a base."""
+        self._fetcher = Fetcher(transport, cache, meter, ask_once=ask_once)
         self._transport = transport
         self._meter = meter
 
@@ -222,6 +223,15 @@ class Reader:
             raise reply.error()
         link = reply.headers.get("location") if reply.status == 302 else None
         return logs.download(link, self._transport.api) if link else None
+
+    def log_excerpt(self, repo: str, job_id: int, stamp: str, excerpt: Callable[[JobLog], str]) -> str | None:
+        """What `excerpt` makes of `job_log`. That is stored, and the log is fetched once for each `stamp`."""
+
+        def make() -> str | None:
+            log = self.job_log(repo, job_id)
+            return None if log is None else excerpt(log)
+
+        return self._fetcher.keep(repo_path(repo, "actions", "jobs", job_id, "logs"), str | None, stamp, make)
 
     def can_write(self, repo: str, login: str, stamp: str) -> bool | None:
         """None where GitHub will not say. That, and "no such user", are asked again only on a new `stamp`."""

@@ -56,11 +56,11 @@ class Transport:
         deadline = time.monotonic() + TIMEOUT
         with self._channel() as channel:
             for _ in range(_MAX_REDIRECTS + 1):
-                meter.admit()
+                meter.admit(conditional=bool(etag))
                 try:
                     answer = channel.send(verb, target, headers, body, deadline)
                 except Stale:
-                    meter.admit()
+                    meter.admit(conditional=bool(etag))
                     answer = channel.send(verb, target, headers, body, deadline)
                 reply = Reply(name, *answer, token)
                 try:

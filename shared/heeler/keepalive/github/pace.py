@@ -1,0 +1,35 @@
+"""Keeps a process under GitHub's secondary limit of 900 points a minute. A 304 counts there too."""
+
+import threading
+from collections import deque
+
+from heeler.core.errors import RetryLater
+
+MINUTE = 60.0
+MOST = 850
+"""The rest is for writes, which count five times."""
+FOR_POLLS = 620
+"""A poll starts no look beyond this. The rest is for the looks under way, and for the runs."""
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._sent: deque[float] = deque(maxlen=MOST)
+
+    def admit(self, now: float) -> None:
+        with self._lock:
+            if seconds := self._wait(MOST, now):
+                why = f"Heeler keeps to {MOST} requests a minute, to stay within GitHub's rate limit."
+                raise RetryLater(why, seconds)
+            self._sent.append(now)
+
+    def poll_wait(self, now: float) -> float:
+        """Seconds until a poll may start another look."""
+        with self._lock:
+            return self._wait(FOR_POLLS, now)
+
+    def _wait(self, most: int, now: float) -> float:
+        if self._sent and self._sent[-1] > now + MINUTE:  # the clock was set back
+            self._sent.clear()
+        return max(0.0, self._sent[-most] + MINUTE - now) if len(self._sent) >= most else 0.0

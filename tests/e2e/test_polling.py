@@ -1,0 +1,72 @@
+"""What continuous polling may reuse, and how fast it may ask."""
+
+import pytest
+
+from heeler.core.errors import RetryLater
+from heeler.keepalive import supervisor
+from heeler.keepalive.github import pace
+from tests.e2e.world import MINUTE, REPO
+
+
+def asked_for(world, pr, since):
+    return [sent.path for sent in world.github.requests[since:]].count(f"/repos/{REPO}/pulls/{pr.number}")
+
+
+@pytest.fixture
+def quiet(world):
+    pr = world.open_pr("[x]", ci="running")
+    world.watch()
+    world.run(MINUTE)
+    return pr
+
+
+def test_a_push_to_another_branch_costs_no_request_for_this_pull_request(world, quiet):
+    mark = world.mark
+    world.open_pr(labels=[]).push()
+    world.run(5 * MINUTE)
+    assert asked_for(world, quiet, mark) == 0
+    world.run(6 * MINUTE)
+    assert asked_for(world, quiet, mark) == 1
+
+
+def test_ci_is_never_reused(world, quiet):
+    quiet.check()
+    world.run(MINUTE)
+    assert world.reason(quiet) == "done"
+
+
+@pytest.mark.parametrize("change", ["head", "base"])
+def test_a_move_of_either_end_is_seen_at_the_next_poll(world, quiet, change):
+    mark = world.mark
+    quiet.push() if change == "head" else world.repo.advance()
+    world.run(MINUTE)
+    assert asked_for(world, quiet, mark) >= 1
+
+
+def test_a_single_pass_reuses_nothing(world, quiet):
+    mark = world.mark
+    world.once()
+    assert asked_for(world, quiet, mark) == 1
+
+
+def test_polls_that_are_cut_short_reach_every_pull_request_in_turn(world, monkeypatch):
+    monkeypatch.setattr(pace, "FOR_POLLS", 30)
+    monkeypatch.setattr(supervisor, "_THREADS", 1)
+    other = world.github.repo("octo-owner/gadgets")
+    pulls = [world.open_pr("[x]", ci="running", repo=repo) for repo in (world.repo, other) for _ in range(6)]
+    world.watch(REPO, other.full_name)
+    world.run()
+    assert not all(world.ledger(pr).standing for pr in pulls)
+    world.run(12 * MINUTE)
+    assert [world.reason(pr) for pr in pulls] == ["ci-pending"] * 12
+    assert not any(sweep.faults for sweep in world.sweeps)
+
+
+def test_no_minute_has_more_requests_than_github_allows():
+    paced = pace.Pace()
+    for number in range(pace.MOST):
+        paced.admit(number / 100)
+    with pytest.raises(RetryLater) as caught:
+        paced.admit(20)
+    assert caught.value.seconds == 40
+    paced.admit(60)
