@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from heeler.core.values import Json
@@ -42,6 +43,7 @@ class TreeRun:
             path = Path(tree)
             source, origin, self._resolver = read_source(path, str(path)), path.name, Folder(path.parent)
         self._definition = load_tree(source, origin=origin, resolver=self._resolver)
+        self._subtrees = cache(self._subtree)
         self._leaves = {**REGISTERED, **(leaves or {})}
         self._stored: dict[str, Json] = plain_copy(dict(input or {}), "the input")
         self._state: Json = None
@@ -103,7 +105,7 @@ class TreeRun:
             leaves=self._leaves,
             results=results,
             signals=signals,
-            subtrees=self._subtree,
+            subtrees=self._subtrees,
         )
         changes = blackboard.changes()
         self._stored = changes.applied_to(self._stored)
