@@ -91,11 +91,13 @@ def test_a_call_without_arguments_still_has_the_keys_that_a_tree_reads(studio):
     ]
 
 
-def test_retries_back_off_and_keep_to_retry_after(studio):
+def test_retries_back_off_and_keep_to_retry_after(studio, caplog):
     studio.model.refuses(500).refuses(429, retry_after=30).says("Ok")
     began = studio.clock.now()
     run = studio.call('prompt_template = "At {{ current_datetime }}"').finish()
     assert [task.started_at - began for task in run.tasks] == [0, 1, 31]
+    assert [event["kind"] for event in run.events("llm.retry")] == ["server_error", "rate_limit"]
+    assert caplog.messages == []
     assert len({asked.last for asked in studio.model.asked}) == 1
     assert (run["response"]["content"], run.tasks[0].usage.tokens) == ("Ok", 0)
 
@@ -211,7 +213,9 @@ def test_a_call_that_is_not_interruptible_leaves_the_signal(studio):
 
 def test_the_tree_and_the_task_see_the_text_while_it_streams(studio, chunk_written, monkeypatch):
     heard = []
-    monkeypatch.setitem(studio.app.engine.runs._leaves, "hear", lambda c: not heard.append(c.args["chunk"]))
+    monkeypatch.setattr(
+        studio.app.engine.runs, "_leaves", {"hear": lambda c: not heard.append(c.args["chunk"])}
+    )
     studio.model.says("First ", gate := Gate(), "and last.")
     run = studio.call('stream_to = "live", on_chunk = "hear"')
     join = run.in_background()

@@ -20,8 +20,8 @@ from heeler.core.values import Json
 from heeler.prompts.settings import SECTION
 from heeler.prompts.spending import Tally
 from heeler.prompts.variables import Caller
+from heeler.runs import reports
 from heeler.runs.records import EFFECT, LIVE, Head, partition
-from heeler.runs.step import Runs
 from heeler.runs.stream import events_after
 from heeler.store.settings import adopt_settings, stored_settings
 from heeler.store.workspace import Workspace
@@ -73,7 +73,7 @@ def _adopt(workspace: Workspace, config: Path | None) -> None:
 @contextmanager
 def _told_once() -> Iterator[None]:
     """A run that fails is logged, and the command's own error says the same."""
-    steps = logging.getLogger(Runs.__module__)
+    steps = logging.getLogger(reports.__name__)
     level = steps.level
     steps.setLevel(logging.ERROR)
     try:

@@ -123,8 +123,8 @@ class _Exchange:
             attempt = attempt.model_copy(update={"used": attempt.used + self._meter.task.tally})
         self._relay.flush()
         if fault in ("budget_exceeded", "daily_cap"):
-            self._relay.emit(BUDGET_EXCEEDED, fault=fault, error=str(error), **self._meter.figures)
-        self._relay.emit("llm.call.failed", fault=fault, error=str(error), **self._meter.figures)
+            self._relay.emit(BUDGET_EXCEEDED, kind=fault, error=str(error), **self._meter.figures)
+        self._relay.emit("llm.call.failed", kind=fault, error=str(error), **self._meter.figures)
         partial = answer.text if answer else ""
         retry_after = error.retry_after if isinstance(error, ModelError) else None
         following = after_failure(attempt, self._order.options, fault, retry_after)
@@ -139,4 +139,4 @@ class _Exchange:
         if fault == "schema" and attempt.step == "repair":
             changes["repair"] = keep([m.to_json() for m in structured.repair(partial, str(error))])
         again = attempt.model_copy(update=changes).model_dump(mode="json")
-        return Finding({"again": again, "wait": wait, "fault": fault, "error": str(error)})
+        return Finding({"again": again, "wait": wait, "kind": fault, "error": str(error)})

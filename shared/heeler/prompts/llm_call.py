@@ -153,7 +153,7 @@ class LlmCall(LeafNode):
         if result.error is not None:
             return self._give_up(turn, result.error, {"fault": "internal", **value})
         if "again" in value:
-            about = {key: value[key] for key in ("fault", "error", "wait")}
+            about = {key: value[key] for key in ("kind", "error", "wait")}
             turn.emit("llm.retry", self, step=value["again"]["step"], **about)
             turn.memory[self.id] = {"next": value["again"], "at": turn.now + value["wait"]}
             return self.run(turn)
