@@ -29,7 +29,7 @@ def api(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def schema(api):
-    owner = api.client()
+    owner = api.client(name="not-to-be-guessed")
 
     def application(environ, start_response):
         request = Request(environ)
@@ -60,6 +60,7 @@ def test_no_request_gets_a_5xx_or_a_reply_of_the_wrong_shape(schema, route):
     )
     def check(case):
         response = case.call()
+        assert route.role is None or response.status_code not in (401, 403)
         case.validate_response(
             response, checks=[not_a_server_error, content_type_conformance, response_schema_conformance]
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.request import Request, urlopen
 
 import pytest
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 
 from heeler.api import files
 from heeler.api.limits import MAX_BODY_BYTES
@@ -19,20 +20,18 @@ def fifty(api):
     return [(f"m{n}", f"w{n % 5}", api.client("viewer", f"m{n}", f"w{n % 5}")) for n in range(50)]
 
 
-def test_fifty_requests_that_are_all_inside_their_handlers_keep_their_own_identity(api, monkeypatch):
-    callers, together, query = fifty(api), threading.Barrier(50, timeout=60), api.table.query
+def test_fifty_requests_that_are_all_inside_powertools_keep_their_own_identity(api, monkeypatch):
+    callers, together = fifty(api), threading.Barrier(50, timeout=60)
 
-    def held(workspace, partition, *args, **options):
-        if partition == "members":
-            together.wait()
-        return query(workspace, partition, *args, **options)
+    def held(resolver, resolve=APIGatewayHttpResolver._resolve):
+        together.wait()  # by now each has put its event on Powertools' class
+        return resolve(resolver)
 
     def ask(number):
-        together.wait()
         client = callers[number][2]
         return client.get("/v1/devices")["items"], client.get(f"/v1/members?limit={number % 10 + 1}")["items"]
 
-    monkeypatch.setattr(api.table, "query", held)
+    monkeypatch.setattr(APIGatewayHttpResolver, "_resolve", held)
     with ThreadPoolExecutor(50) as pool:
         for number, (devices, members) in enumerate(pool.map(ask, range(50))):
             assert [device["member"] for device in devices] == [f"m{number}"]

@@ -32,6 +32,7 @@ def _secrets(home: Path, kms_key_id: str | None) -> Secrets:
 
 
 def _kms() -> "KMSClient":
-    import boto3
+    from heeler.store.aws_clients import AwsClients  # loads boto3
 
-    return boto3.Session().client("kms")
+    client: KMSClient = AwsClients().client("kms")
+    return client
