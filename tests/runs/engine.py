@@ -20,11 +20,16 @@ from heeler.runs.step import Runs
 from heeler.runs.work import Worker
 from heeler.store.queue import Lane
 from heeler.store.workspace import Workspace, hinted_key
+from heeler.tools.calls import ToolCalls, tool_effect
+from heeler.tools.registry import Registry, Tool
 from heeler.trees.loader import load_tree
+from heeler.trees.sources import Texts
 
 PLACE = "github:octo/repo"
 RUN = RunRef(id="r1", place=PLACE)
 SIGNING_KEY = b"a key for tests"
+INNER = 'BT.effect("inner", { kind = "look", output_key = "mine" }), BT.action("note", { fn = "note" })'
+_BESIDE = Texts({"inner": f'return BT.tree("inner", {{ {INNER} }})'})
 
 
 class Crash(BaseException):
@@ -112,12 +117,17 @@ def _stamp(context):
     return True
 
 
-LEAVES = {"note": _note, "stamp": _stamp, "no": lambda _: False, "broken": lambda _: 1 / 0}
+def _count(context):
+    context.blackboard.set_global("count", context.blackboard.get("count", 0) + 1)
+    return True
+
+
+LEAVES = {"count": _count, "note": _note, "stamp": _stamp, "no": lambda _: False, "broken": lambda _: 1 / 0}
 
 
 @cache
-def _compiled(body):
-    return load_tree(f'return BT.tree("main", {{ {body} }})', origin="main.lua")
+def compiled(body, name="main"):
+    return load_tree(f'return BT.tree("{name}", {{ {body} }})', origin=f"{name}.lua", resolver=_BESIDE)
 
 
 class Engine:
@@ -135,10 +145,12 @@ class Engine:
         kinds = [self.comment, self.mail]
         look = EffectKind("look", Query, lambda workspace, args: self.looking())
         talk = EffectKind("talk", Query, Long(lambda call, args: self.talking(call)), tries=2)
-        effects = Effects([look, talk])
+        tools = Registry(lambda: [Tool("echo", "Echoes.", Query, lambda context, args: args.page)])
+        effects = Effects([look, talk, tool_effect(tools)])
         self.proposals = Proposals(kinds)
-        catalogue = Catalogue({"main": partial(_compiled, body)} if body else {})
-        self.runs = Runs(catalogue, LEAVES, {"effect": effects, "action": self.proposals})
+        catalogue = Catalogue({"main": partial(compiled, body)} if body else {})
+        calls = ToolCalls(tools, effects, self.proposals)
+        self.runs = Runs(catalogue, LEAVES, {"effect": effects, "action": self.proposals, "tool": calls})
         self.operations = Operations(self.runs)
         parts = [self.runs, effects, Executor(kinds), Sealer(lambda: SIGNING_KEY)]
         self.worker = Worker(self.backends, [duty for part in parts for duty in part.duties], places)

@@ -16,6 +16,7 @@ from heeler.runs import index, inspection
 from heeler.runs.records import Head
 
 _PATIENCE = 5.0
+_FOLLOW_SECONDS = 30.0
 
 
 def run_list(limit: int, after: str | None, *, as_json: bool, stack: str | None) -> None:
@@ -72,7 +73,7 @@ def run_steer(
 def _follow(app: App, head: Head, *, as_json: bool, stack: str | None) -> None:
     """On one machine no worker may be up. A run that belongs to a place is left to that place's worker."""
     if stack is None and not head.place and not head.paused:
-        see_through(app, head.id, _PATIENCE)
+        see_through(app, head.id, _PATIENCE, at_most=_FOLLOW_SECONDS)
     show_run(inspection.inspect(app.engine.runs, app.workspace, head.id), as_json=as_json)
 
 

@@ -43,7 +43,7 @@ def run_check(files: Sequence[Path], config: Path | None) -> int:
         adopt_settings(app.workspace, layer)
         reports = [(file, app.engine.feature(Trees).faults(file)) for file in files]
     for file, faults in reports:
-        say(*map(str, faults or [f"{file}: ok"]))
+        say(*([str(fault) for fault in faults] or [f"{file}: ok"]))
     return int(any(faults for _, faults in reports))
 
 

@@ -1,5 +1,6 @@
 """Does the work of one run, and of no other, for as long as that run can go on by itself."""
 
+import math
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
@@ -16,12 +17,15 @@ _WATCH_SECONDS = 1.0
 _THREADS = 16
 
 
-def see_through(app: App, run: str, patience: float, *, works: bool = True) -> Head:
+def see_through(
+    app: App, run: str, patience: float, *, works: bool = True, at_most: float = math.inf
+) -> Head:
     """Returns once the run has ended, or nothing of it falls due within `patience` seconds.
 
-    Unless it `works`, it only watches other workers.
+    Unless it `works`, it only watches other workers. After `at_most` seconds it begins nothing more.
     """
     workspace, worker = app.workspace, app.engine.worker
+    stop_at = workspace.now() + at_most
     under_way: dict[Key | None, Future[None]] = {}
     with ThreadPoolExecutor(_THREADS, thread_name_prefix="run") as pool:
         while True:
@@ -32,14 +36,15 @@ def see_through(app: App, run: str, patience: float, *, works: bool = True) -> H
             for due in ahead:
                 # Its head and its signals all lead to a step, and two steps at once only race.
                 job = None if due.kind in (Head.KIND, Pending.KIND) else due.key
-                if works and due.due_at <= now and job not in under_way:
+                if works and due.due_at <= now < stop_at and job not in under_way:
                     under_way[job] = pool.submit(worker.handle, due.key)
             if under_way:
                 wait(under_way.values(), _POLL_SECONDS, FIRST_COMPLETED)
                 continue
             head = head_of(workspace, run)
             is_due = head.due_at is not None and head.due_at <= now + patience  # the index may lag
-            if head.status is not Status.RUNNING or not (ahead or is_due or _has_effects(app, run)):
+            is_over = head.status is not Status.RUNNING or now >= stop_at
+            if is_over or not (ahead or is_due or _has_effects(app, run)):
                 return head
             time.sleep(_POLL_SECONDS if works else _WATCH_SECONDS)
 

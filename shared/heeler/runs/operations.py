@@ -17,6 +17,7 @@ from heeler.store.records import Change, Save
 from heeler.store.table import Conflict, StoreError
 from heeler.store.workspace import Workspace
 from heeler.trees.definition import Definition
+from heeler.trees.errors import TreeError
 from heeler.trees.messages import Request, Status
 from heeler.trees.nodes.subtree import SubtreeRef
 from heeler.trees.plain import plain_copy
@@ -87,7 +88,7 @@ class Operations:
 
     def signal(self, workspace: Workspace, run: str, name: str, payload: Json = None) -> Head:
         head = _live(head_of(workspace, run))
-        payload = plain_copy(payload, "the payload")
+        payload = _plain(payload, "The payload")
         name, id = _named("A signal's name", name), secrets.token_hex(8)
         workspace.commit([signals.message(head.ref, name, payload, id, workspace.now())])
         return head
@@ -199,7 +200,14 @@ def _blackboard(input: Json) -> dict[str, Json]:
         raise UsageError('A run\'s input is a JSON object, such as {"count": 1}.')
     if bad := [key for key in input if not key or "." in key]:
         raise UsageError(f'The input has the key "{bad[0]}". A blackboard key is a name without dots.')
-    return {key: plain_copy(value, f'the input\'s "{key}"') for key, value in input.items()}
+    return {key: _plain(value, f'The input\'s "{key}"') for key, value in input.items()}
+
+
+def _plain(value: Json, what: str) -> Json:
+    try:
+        return plain_copy(value, what)
+    except TreeError as error:
+        raise UsageError(str(error)) from None
 
 
 def _nodes(definition: Definition, wanted: Iterable[str]) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ from heeler.runs.reloads import Reloads, loaded
 from heeler.runs.requests import RequestKind
 from heeler.runs.work import Duty
 from heeler.store.records import Change, Drop, Expect, Save
+from heeler.store.table import LimitExceeded
 from heeler.store.workspace import Workspace
 from heeler.trees.blackboard import Blackboard
 from heeler.trees.debug import Debug
@@ -140,7 +141,14 @@ class Runs:
             elif has_ended or head.paused:
                 position = position._replace(head=self.committer.wind_up(workspace, head))
             else:
-                position = self._step(workspace, position, shared, now)
+                try:
+                    position = self._step(workspace, position, shared, now)
+                except LimitExceeded:
+                    if len(position.signals) <= 1:
+                        raise
+                    # Its signals and its requests did not fit in one commit, so it takes just one signal.
+                    self._step(workspace, position._replace(signals=position.signals[:1]), shared, now)
+                    may_be_more = True
             if may_be_more:
                 position, shared = load(workspace, head.id), StoredGlobals(workspace)
 
