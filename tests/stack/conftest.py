@@ -1,5 +1,7 @@
 import os
 import shutil
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -23,20 +25,29 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture(scope="session")
-def emulator(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ministack")
-    own = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
-    with running(folder) as started, mock.patch.dict(os.environ, own | started.variables, clear=True):
-        yield started
-    for unpacked in folder.glob("ministack-lambda-*"):  # each is as large as the bundle
-        shutil.rmtree(unpacked, ignore_errors=True)
+def scratch():
+    """In memory if there is room: every cold start unpacks the bundle's 20,000 files."""
+    memory = Path("/dev/shm")
+    fits = memory.is_dir() and shutil.disk_usage(memory).free > 6 * 2**30
+    usable = fits and not os.statvfs(memory).f_flag & os.ST_NOEXEC
+    with tempfile.TemporaryDirectory(prefix="heeler-stack-", dir=memory if usable else None) as folder:
+        yield Path(folder)
 
 
 @pytest.fixture(scope="session")
-def stack(emulator, tmp_path_factory):
+def emulator(scratch):
+    folder = scratch / "ministack"
+    folder.mkdir()
+    own = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    with running(folder) as started, mock.patch.dict(os.environ, own | started.variables, clear=True):
+        yield started
+
+
+@pytest.fixture(scope="session")
+def stack(emulator, scratch):
     """Deployed and set up as docs/deploying.md says. No poll falls due, so only webhooks drive it."""
-    folder = tmp_path_factory.mktemp("stack")
-    (folder / "modules").mkdir()
+    folder = scratch / "stack"
+    (folder / "modules").mkdir(parents=True)
     (folder / "modules/owners_module.py").write_text("ANSWER = 42\n")
     with Shell(folder) as shell:
         # The commands are left to find GitHub and its token through the stack.
@@ -50,4 +61,3 @@ def stack(emulator, tmp_path_factory):
         shell.configure(SETTINGS)
         deployed.heeler("watch", REPO)
         yield deployed
-    shutil.rmtree(folder / "build")

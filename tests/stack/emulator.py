@@ -1,5 +1,6 @@
 """ministack on loopback, with IAM enforced, and the real template built and deployed on it."""
 
+import json
 import os
 import platform
 import signal
@@ -107,4 +108,29 @@ def deploy(emulator, folder, parameters, modules):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-6000:]
+    _name_batches_apart(emulator.client("iam"))
     return done.stdout
+
+
+def _name_batches_apart(iam):
+    """On AWS, sqs:SendMessage covers SendMessageBatch. ministack takes that for an action of its own."""
+    for role in (each["RoleName"] for each in iam.list_roles()["Roles"]):
+        sends = [
+            statement | {"Action": "sqs:SendMessageBatch"}
+            for document in _policies(iam, role)
+            for statement in document["Statement"]
+            if "sqs:SendMessage" in statement["Action"]
+        ]
+        if sends:
+            document = json.dumps({"Version": "2012-10-17", "Statement": sends})
+            iam.put_role_policy(RoleName=role, PolicyName="batches", PolicyDocument=document)
+
+
+def _policies(iam, role):
+    for name in iam.list_role_policies(RoleName=role)["PolicyNames"]:
+        yield iam.get_role_policy(RoleName=role, PolicyName=name)["PolicyDocument"]
+    for arn in (
+        each["PolicyArn"] for each in iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"]
+    ):
+        version = iam.get_policy(PolicyArn=arn)["Policy"]["DefaultVersionId"]
+        yield iam.get_policy_version(PolicyArn=arn, VersionId=version)["PolicyVersion"]["Document"]
