@@ -120,6 +120,9 @@ class Pr:
             sha=f"{next(self._ids):040x}", author=by, parents=parents, committed_at=dated or self.now
         )
 
+    def event(self, what):
+        return self._event(what, None, OWNER)
+
     def _event(self, what, label, by):
         event = IssueEvent(id=next(self._ids), event=what, actor=by, label=label, created_at=self.now)
         return self.but(events=(*self.snapshot.events, event))
@@ -144,6 +147,7 @@ class Pr:
             ticks=self.ledger.ticks,
             agent=self.ledger.agent,
             reason=decision.reason,
+            last_event=max(event.id for event in self.snapshot.events),
         )
         self.ledger = self.ledger.but(attempts=(*self.ledger.attempts, attempt))
         return self
@@ -169,7 +173,7 @@ class Pr:
     def stand(self):
         """Notes the decision as the one that holds from now on."""
         standing = self._standing(self.look())
-        self.ledger = self.ledger.but(standing=standing)
+        self.ledger = self.ledger.with_standing(standing, self.now)
         return self
 
     def forget(self):

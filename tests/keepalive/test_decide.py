@@ -4,18 +4,75 @@ from itertools import combinations
 import pytest
 
 from heeler.keepalive.ci import Check, Ci, State
-from heeler.keepalive.ledger import Attempt, Outcome, TakenUp
+from heeler.keepalive.fleet import Hold
+from heeler.keepalive.ledger import Attempt, Outcome, Sign, TakenUp
 from heeler.keepalive.reasons import Reason
-from tests.keepalive.cases import CLAUDE, CODEX, OWNER, START, STRANGER, Pr, settings
+from heeler.services.github.models import Review, WorkflowRun
+from tests.keepalive.cases import ACTIONS, CLAUDE, CODEX, OWNER, START, STRANGER, Pr
+
+FIRST_TRY = WorkflowRun(
+    id=7,
+    name="CI",
+    workflow_id=1,
+    event="pull_request",
+    run_attempt=1,
+    status="completed",
+    conclusion="failure",
+    started_at=START,
+    url="",
+    suite_id=1,
+)
+HOLD = Hold("No room.", START + timedelta(hours=1), "Wait.")
 
 
-def add_check(pr, state, age=timedelta()):
-    pr.but(ci=Ci((*pr.snapshot.ci.checks, Check(state.name.lower(), state, started_at=pr.now - age))))
+def add_check(pr, state, age=timedelta(), workflow=None):
+    check = Check(state.name.lower(), state, started_at=pr.now - age, workflow=workflow)
+    pr.but(ci=Ci((*pr.snapshot.ci.checks, check)))
+
+
+def set_rules(pr, **rules):
+    pr.settings = pr.settings.model_copy(update={"keepalive": pr.settings.keepalive.model_copy(update=rules)})
+
+
+def add_attempt(pr, **facts):
+    attempt = Attempt(
+        round=pr.ledger.rounds + 1,
+        attempt=1,
+        trace="",
+        head=pr.head,
+        ticks=99,
+        posted_at=START,
+        answered=True,
+        outcome=Outcome.NO_PROGRESS,
+    )
+    pr.ledger = pr.ledger.but(attempts=(*pr.ledger.attempts, attempt.but(**facts)))
+
+
+def request_changes(pr):
+    review = Review(
+        id=1,
+        author=OWNER,
+        author_association="OWNER",
+        state="CHANGES_REQUESTED",
+        body="",
+        url="",
+        commit_sha=pr.head,
+        submitted_at=START,
+    )
+    return pr.but(change_requests=(review,))
+
+
+def answer_review(pr):
+    add_attempt(request_changes(pr).finish(), reviews=(1,))
+
+
+def redden_base(pr):
+    add_check(pr.finish().but(red_on_base=frozenset({"failed"})), State.FAILED)
 
 
 def lose_checks(pr):
     pr.finish().ci()
-    pr.settings = settings(ci_grace="0s")
+    set_rules(pr, ci_grace=timedelta())
 
 
 def spend_rounds(pr):
@@ -23,9 +80,8 @@ def spend_rounds(pr):
 
 
 def fail_thrice(pr):
-    failed = Attempt(round=1, attempt=1, trace="", head=pr.head, ticks=99, posted_at=START, answered=True)
-    attempts = (failed.but(round=round, outcome=Outcome.NO_PROGRESS) for round in (1, 2, 3))
-    pr.ledger = pr.ledger.but(attempts=tuple(attempts))
+    for _ in range(3):
+        add_attempt(pr)
 
 
 # The decision table, in order: the fact that makes each row hold, its verdict, and whether it is told.
@@ -34,32 +90,53 @@ ROWS = {
     "not-opted-in": (lambda pr: pr.but(opted_in=False), "stop", False),
     "paused": (lambda pr: pr.label("agents:pause"), "stop", False),
     "needs-human": (lambda pr: pr.label("needs-human"), "stop", False),
+    "in-merge-queue": (lambda pr: pr.event("added_to_merge_queue"), "wait", False),
+    "other-supervisor": (lambda pr: pr.comment("<!-- keepalive-loop-summary -->", by=ACTIONS), "wait", True),
     "bad-config": (lambda pr: pr.but(config_fault="heeler.toml: unknown key."), "stop", True),
     "untrusted-author": (lambda pr: pr.but(author=STRANGER, author_can_write=False), "stop", True),
     "no-checklist": (lambda pr: pr.but(body="Words."), "stop", True),
     "agent-working": (lambda pr: pr.comment(), "wait", False),
+    "work-not-pushed": (lambda pr: add_attempt(pr, said=Sign.FINISHED, claims_work=True), "stop", True),
     "ci-needs-approval": (lambda pr: add_check(pr, State.HELD), "wait", True),
     "ci-stalled": (lambda pr: add_check(pr, State.RUNNING, timedelta(hours=2)), "stop", True),
     "ci-pending": (lambda pr: add_check(pr, State.RUNNING), "wait", False),
+    "ci-rerun": (lambda pr: add_check(pr, State.FAILED, workflow=FIRST_TRY), "wait", False),
+    "base-red": (redden_base, "wait", True),
     "checklist-unclear": (lambda pr: pr.boxes("[x] a", "[] b"), "stop", True),
     "ci-missing": (lose_checks, "stop", True),
     "done": (lambda pr: pr.finish(), "done", False),
+    "awaiting-review": (answer_review, "wait", True),
+    "agent-unavailable": (lambda pr: pr.but(suspension=HOLD), "wait", True),
     "round-cap": (spend_rounds, "stop", True),
     "no-progress": (fail_thrice, "stop", True),
+    "sync-failed": (lambda pr: pr.label("agent:claude").but(mergeable=False), "stop", True),
+    "outside-window": (lambda pr: set_rules(pr, hours=("22:00-06:00",)), "wait", False),
+    "condition-not-met": (lambda pr: pr.but(condition=False), "wait", False),
+    "sync-branch": (lambda pr: pr.but(mergeable_state="behind"), "wait", False),
+    "at-capacity": (lambda pr: pr.but(shortage=HOLD), "wait", False),
     "resolve-conflict": (lambda pr: pr.but(mergeable=False), "round", False),
     "fix-ci": (lambda pr: add_check(pr, State.FAILED), "round", False),
+    "address-review": (request_changes, "round", False),
     "next-tasks": (lambda pr: pr, "round", False),
 }
 
-NEARLY_DONE = ("checklist-unclear", "ci-missing", "done")
-WORK = ("resolve-conflict", "fix-ci", "next-tasks")
+NEARLY_DONE = ("checklist-unclear", "ci-missing", "done", "awaiting-review")
+WORK = ("sync-failed", "resolve-conflict", "fix-ci", "address-review", "next-tasks")
 CANNOT_HOLD_TOGETHER = {
     # Each of these needs a task.
     *(("no-checklist", row) for row in (*NEARLY_DONE, "next-tasks")),
-    # A check without a result is neither green nor missing.
-    *((ci, row) for ci in ("ci-needs-approval", "ci-stalled", "ci-pending") for row in NEARLY_DONE),
+    # A check that has not passed is neither green nor missing.
+    *(
+        (ci, row)
+        for ci in ("ci-needs-approval", "ci-stalled", "ci-pending", "ci-rerun", "base-red")
+        for row in NEARLY_DONE
+    ),
     # A conflict may keep CI from ever starting, so it is not waited for.
     ("ci-pending", "resolve-conflict"),
+    ("ci-pending", "sync-failed"),
+    # A branch with a conflict cannot be updated.
+    ("sync-branch", "resolve-conflict"),
+    ("done", "awaiting-review"),
     # These are what keeps it from being done.
     ("checklist-unclear", "done"),
     ("ci-missing", "done"),
@@ -89,7 +166,9 @@ def test_row(row):
     assert (decision.verdict, decision.tell) == ROWS[row][1:]
     assert decision.message.endswith(".")
     assert decision.advice or not decision.tell
-    assert decision.reason.escalates == (row in ("round-cap", "no-progress"))
+    assert decision.reason.escalates == (
+        row in ("work-not-pushed", "round-cap", "no-progress", "sync-failed")
+    )
     if decision.verdict == "wait":
         assert decision.look_again > pr.now
 
@@ -245,3 +324,30 @@ def test_a_message_does_not_change_by_the_minute(row):
 
 def test_a_long_list_of_checks_is_cut_short():
     assert Pr().ci(*[State.FAILED] * 8).look().message.endswith("check 5 and 3 more).")
+
+
+def test_a_trusted_supervisors_history_is_taken_over_but_not_its_new_work():
+    state = '<!-- keepalive-state:v1 {"iteration": 2} -->'
+    pr = Pr(trusted_logins=[ACTIONS.login]).comment(state, by=ACTIONS).stand()
+    assert (pr.reason, pr.ledger.upcoming) == ("next-tasks", (3, 1))
+    assert pr.wait("1m").edit_comment(0, state).reason == "other-supervisor"
+    assert pr.wait("90m").reason == "next-tasks"
+
+
+def test_a_stranger_cannot_pose_as_another_supervisor():
+    assert Pr().comment("<!-- keepalive-loop-summary -->", by=STRANGER).reason == "next-tasks"
+
+
+@pytest.mark.parametrize(("allows_edits", "reason"), [(True, "sync-branch"), (False, "sync-failed")])
+def test_a_fork_is_updated_only_if_it_allows_that(allows_edits, reason):
+    pr = Pr().but(mergeable_state="behind", head_repo="fork/shop", maintainer_can_modify=allows_edits)
+    assert pr.reason == reason
+
+
+def test_a_busy_base_does_not_keep_a_branch_from_its_round():
+    pr = Pr().but(mergeable_state="behind")
+    assert [pr.push(by=OWNER, merging=f"base {n}").reason for n in range(3)] == [
+        "sync-branch",
+        "sync-branch",
+        "next-tasks",
+    ]

@@ -17,8 +17,11 @@ from heeler.services.github.models import Commit, IssueEvent
 def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datetime) -> Ledger:
     pull = snapshot.pull
     ledger = before.but(title=pull.title, url=pull.url, merged=pull.merged, agent=agent_for(pull, settings))
+    if not pull.is_open or not snapshot.opted_in:
+        return ledger
+    ledger = ledger.but(queued=_queued(snapshot, before))
     # Under settings that are not the owner's, what is learnt now could be wrong for good.
-    if not pull.is_open or not snapshot.opted_in or snapshot.config_fault:
+    if snapshot.config_fault:
         return ledger
 
     recalled = None if before.numbered or before.attempts else recall(snapshot, ledger, settings)
@@ -40,7 +43,6 @@ def reconcile(snapshot: Snapshot, before: Ledger, settings: Settings, now: datet
         started=open_start(signals, before.started),
         refusal=standing_refusal(signals),
         causes=dict(snapshot.causes),
-        queued=_queued(snapshot, before),
     )
     if pull.head_sha != before.head:
         ledger = ledger.but(head=pull.head_sha, head_seen_at=now, reruns=(), sync=None)

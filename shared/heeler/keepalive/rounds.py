@@ -98,7 +98,9 @@ def judge(
         )
         over = ends_at(attempt, ledger, settings.keepalive)
         if attempt.outcome or following or (over and now >= over):
-            ended_at = attempt.ended_at or min(filter(None, (now, over, following and following.posted_at)))
+            ended_at = attempt.ended_at or min(
+                over or now, (following.posted_at if following else None) or now
+            )
             attempt = attempt.but(outcome=_outcome(attempt, following, ticked), ended_at=ended_at)
         round = [*(a for a in attempts[:index] if a.round == attempt.round), attempt]
         numbers = _new_reports(round, _answers(own_replies, round[0], following), ledger)

@@ -75,6 +75,6 @@ def _use(attempt: Attempt, ledger: Ledger, project: Project) -> Use | None:
 
 
 def _is_neglected(watch: Watch, now: float) -> bool:
-    """Nothing is serving its pull requests, so they must not keep others waiting."""
+    """Perhaps nothing can serve its pull requests, so they must not keep others waiting."""
     last = watch.due_at or watch.swept_at
-    return last is not None and last + _NEGLECTED_AFTER < now
+    return watch.problem is not None or (last is not None and last + _NEGLECTED_AFTER < now)

@@ -1,0 +1,71 @@
+"""`heeler sync`: proposes the update with the operator's own approval, and sees it through."""
+
+import secrets
+
+from heeler.app.application import App
+from heeler.cli.opening import opened
+from heeler.cli.output import say
+from heeler.conveyor.approvals import find_action
+from heeler.conveyor.records import OPERATOR, Action, State
+from heeler.core.errors import HeelerError, UsageError
+from heeler.keepalive.project import verified
+from heeler.keepalive.writes import SyncOnRequest
+from heeler.services.github.errors import NotFound
+from heeler.services.github.models import BranchUpdate, Pull
+from heeler.services.github.names import parse_pull
+from heeler.store.table import Key
+
+
+def run_sync(name: str) -> None:
+    repo, number = parse_pull(name)
+    if number is None:
+        raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
+    with opened() as app:
+        app.token()
+        try:
+            pull = _open_pull(app, repo, number)
+            action = _update(app, SyncOnRequest(repo=repo, number=number, head=pull.head_sha))
+        finally:
+            app.engine.flush()
+    say(_outcome(action, f"{repo}#{number}", pull.base_ref))
+
+
+def _open_pull(app: App, repo: str, number: int) -> Pull:
+    reader = app.engine.keepalive.github.reader(app.workspace, repo)
+    verified(reader, repo)
+    try:
+        pull = reader.pull(repo, number)
+    except NotFound:
+        raise HeelerError(f"{repo} has no pull request with that number.") from None
+    if not pull.is_open:
+        raise HeelerError(f"{repo}#{number} is closed.")
+    return pull
+
+
+def _update(app: App, write: SyncOnRequest) -> Action:
+    conveyor, workspace = app.engine.conveyor, app.workspace
+    action = conveyor.approvals.act(
+        workspace, secrets.token_hex(16), write.KIND, write.model_dump(), OPERATOR
+    )
+    if action.state is State.APPROVED:
+        # Only this one: other work that is due belongs to whoever watches the repository.
+        app.engine.worker.handle(Key(workspace.id, *action.address))
+    return find_action(workspace, action.id)
+
+
+def _outcome(action: Action, name: str, base: str) -> str:
+    if action.state is State.PROPOSED:
+        return f"The update of {name} awaits approval, as the action {action.id}."
+    if action.state in (State.APPROVED, State.EXECUTING):
+        raise HeelerError(f"It is not known yet whether {name} was updated. {action.error or ''}".strip())
+    if action.state is not State.EXECUTED:
+        raise HeelerError(f"{name} was not updated. {action.error or ''}".strip())
+    match BranchUpdate(action.result["outcome"]):
+        case BranchUpdate.STARTED:
+            return f"GitHub is merging {base} into {name}."
+        case BranchUpdate.UP_TO_DATE:
+            return f"{name} is up to date with {base}."
+        case BranchUpdate.CONFLICT:
+            raise HeelerError(f"{name} conflicts with {base}, so it has to be merged by hand.")
+        case BranchUpdate.STALE_HEAD:
+            raise HeelerError(f"{name} was pushed to meanwhile. Try again.")
