@@ -80,10 +80,12 @@ def test_a_change_to_a_subtree_is_a_new_version_of_its_caller_and_a_deleted_file
     assert synced(world) == {"nap": 2}
 
 
-def test_the_watcher_takes_up_a_file_that_is_saved_by_renaming(world, caplog):
+def test_the_watcher_takes_up_a_file_that_is_saved_by_renaming(world, caplog, monkeypatch):
     stored = threading.Event()
     caplog.set_level("INFO")
-    caplog.handler.addFilter(lambda record: "is stored" in record.getMessage() and stored.set())
+    monkeypatch.setattr(
+        caplog.handler, "emit", lambda record: "is stored" in record.getMessage() and stored.set()
+    )
     with watching_trees(world.app):
         save(world, "nap.tmp", waiting(1))
         (world.home / "trees" / "nap.tmp").rename(world.home / "trees" / "nap.lua")

@@ -76,8 +76,9 @@ def run_tree(
             raise
         show_run(inspection.inspect(app.engine.runs, app.workspace, head.id), as_json=as_json)
     if head.phase in (Phase.RUNNING, Phase.PAUSED):
-        how = f"resume {head.id}" if head.paused else f"signal {head.id} SIGNAL"
-        complain(f"The run is waiting, and is kept. `heeler runs {how}` moves it on; `runs cancel` ends it.")
+        complain(f"The run is waiting, and is kept. To carry it on: heeler runs resume {head.id}")
+        if not head.paused:
+            complain("It may first need `heeler runs signal`, or a decision: see `heeler approvals`.")
         return STILL_WAITING
     return int(head.phase is not Phase.SUCCESS)
 

@@ -107,7 +107,7 @@ class Operations:
         return _change(workspace, run, lambda head: _live(head).but(paused=True))
 
     def resume(self, workspace: Workspace, run: str) -> Head:
-        """Goes on after a pause, a breakpoint, a cancellation or a spent budget."""
+        """Goes on after a pause, a breakpoint, a cancellation or a spent budget. A running run is left alone."""
         return _racing(workspace, run, lambda position: self._resume(workspace, position))
 
     def step(self, workspace: Workspace, run: str) -> Head:
@@ -129,9 +129,7 @@ class Operations:
         before, last, _ = position
         head = before.but(paused=False, resume="continue", due_at=workspace.now())
         if before.status is Status.RUNNING:
-            if not before.paused:
-                raise WrongPhase(f'The run "{head.id}" is running already.')
-            return _save(workspace, before, head)
+            return _save(workspace, before, head) if before.paused else before
         if last.interrupted is None or len(last.interrupted) > _MAX_INTERRUPTED:
             raise WrongPhase(f'The run "{head.id}" has ended in {before.phase}, for good. Start a new one.')
         if before.to_cancel:
