@@ -107,7 +107,7 @@ class Operations:
         return _change(workspace, run, lambda head: _live(head).but(paused=True))
 
     def resume(self, workspace: Workspace, run: str) -> Head:
-        """Goes on after a pause, a breakpoint, a cancellation or a spent budget. A running run is left alone."""
+        """Goes on after a pause, a cancellation or a spent budget. A running run is left alone."""
         return _racing(workspace, run, lambda position: self._resume(workspace, position))
 
     def step(self, workspace: Workspace, run: str) -> Head:

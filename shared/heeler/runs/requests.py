@@ -11,7 +11,7 @@ from heeler.trees.messages import Request
 
 class RequestKind(Protocol):
     def open(self, workspace: Workspace, run: RunRef, request: Request) -> Sequence[Change]:
-        """At most two changes, for the step's commit. They must lead to a result signal."""
+        """At most three changes, for the step's commit. They must lead to a result signal."""
 
     def cancel(self, workspace: Workspace, run: RunRef, request: str) -> Sequence[Change]:
         """For a request whose node was halted."""
