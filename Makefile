@@ -3,8 +3,9 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
+MODEL := .tools/model
 
-.PHONY: help setup demo test test-github test-faults lint format clean
+.PHONY: help setup demo test test-github test-faults test-model openapi lint format clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -22,6 +23,12 @@ test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check
 
 test-faults: $(READY) ## Try each fault at every point, not only at each kind of point; takes long
 	HEELER_EVERY_POINT=1 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py
+
+test-model: $(READY) $(MODEL)/smollm2.gguf ## Run the prompt engine against a real small model; needs micromamba
+	LLAMA_SERVER=$(MODEL)/bin/llama-server MODEL_FILE=$(MODEL)/smollm2.gguf $(BIN)/pytest -q -m model tests/model
+
+openapi: $(READY) ## Write docs/openapi.json afresh
+	$(BIN)/python -m heeler.api.openapi docs/openapi.json
 
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -50,3 +57,9 @@ tests/github_spec/node_modules/.package-lock.json: tests/github_spec/package.jso
 	@touch $@
 
 include deploy.mk
+
+$(MODEL)/bin/llama-server:
+	micromamba create -qy -p $(CURDIR)/$(MODEL) -c conda-forge "llama.cpp=9222=cpu*"
+
+$(MODEL)/smollm2.gguf: tests/model/gguf_file.py | $(MODEL)/bin/llama-server $(UV)
+	$(UV) run --quiet --no-project --isolated --python .tools/bin/python --with gguf --with huggingface_hub python $< $@
