@@ -1,0 +1,93 @@
+// The HTTP API. Every failure is an ApiError whose message is fit to show.
+
+import { session } from "./session.js";
+
+const TIMEOUT = 35_000;
+
+export class ApiError extends Error {
+  /** `status` is 0 when no reply came. */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Keys of writes whose reply was lost. Trying one again reuses its key, so it cannot take effect twice. */
+const unanswered = new Map();
+
+/** path`/v1/members/${name}` escapes each value. */
+export function path(parts, ...values) {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+export function withQuery(address, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  return given.length ? `${address}?${new URLSearchParams(given)}` : address;
+}
+
+export async function get(address, query, signal) {
+  return (await request("GET", withQuery(address, query), { signal })).json();
+}
+
+/** Every item of a list that is known to be short. */
+export async function getAll(address, query, signal) {
+  const items = [];
+  let cursor = null;
+  do {
+    const page = await get(address, { ...query, limit: 200, cursor }, signal);
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return items;
+}
+
+/** A write. Gives the reply's JSON, or null if it has none. */
+export async function send(method, address, body) {
+  const write = JSON.stringify([method, address, body]);
+  const key = unanswered.get(write) ?? newKey();
+  unanswered.set(write, key);
+  try {
+    const reply = await request(method, address, { body, headers: { "Idempotency-Key": key } });
+    const text = await reply.text();
+    unanswered.delete(write);
+    return text ? JSON.parse(text) : null;
+  } catch (error) {
+    // A gateway's 502 or 504 says nothing of what the server did.
+    if (error.status && ![502, 504].includes(error.status)) unanswered.delete(write);
+    throw error;
+  }
+}
+
+/** The Response itself, for a reply that is not JSON. */
+export async function request(method, address, { body, headers = {}, signal } = {}) {
+  if (new URL(address, location.href).origin !== location.origin) throw new Error("The token goes only to Heeler.");
+  const { token } = session;
+  const timeout = AbortSignal.timeout(TIMEOUT);
+  let reply;
+  try {
+    reply = await fetch(address, {
+      method,
+      body: body === undefined ? undefined : JSON.stringify(body),
+      headers: {
+        ...headers,
+        ...(token && { Authorization: `Bearer ${token}` }),
+        ...(body !== undefined && { "Content-Type": "application/json" }),
+      },
+      signal: signal && AbortSignal.any ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw new ApiError(0, "Heeler cannot be reached. Check your connection, and that it is running.");
+  }
+  if (reply.ok) return reply;
+  const problem = await reply.json().catch(() => ({}));
+  if (reply.status === 401 && address !== "/v1/pair" && token && token === session.token) {
+    session.end("This device was revoked, or its pairing expired. Pair it again to go on.");
+  }
+  throw new ApiError(reply.status, problem.detail ?? `The server answered with status ${reply.status}.`);
+}
+
+// Not randomUUID, which a page served over plain HTTP lacks.
+function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}

@@ -1,0 +1,37 @@
+// Times, numbers and names as people read them.
+
+import { h } from "./dom.js";
+
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export function dateTime(moment) {
+  return exact.format(new Date(moment));
+}
+
+/** A <time> such as "5 minutes ago" or "in 2 hours", which keeps itself up to date. */
+export function ago(moment) {
+  return h("time", { datetime: moment, title: dateTime(moment), "data-ago": true }, fromNow(moment));
+}
+
+export function counted(count, one, many = `${one}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+}
+
+/** "round-cap" becomes "Round cap". */
+export function sentence(name) {
+  const words = name.replace(/[-_]/g, " ").replace(/\bci\b/g, "CI");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+function fromNow(moment) {
+  const seconds = (new Date(moment) - Date.now()) / 1000;
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+  if (!unit) return seconds > 5 ? "in under a minute" : "just now";
+  return relative.format(Math.round(seconds / size), unit);
+}
+
+setInterval(() => {
+  for (const time of document.querySelectorAll("time[data-ago]")) time.textContent = fromNow(time.dateTime);
+}, 30_000);

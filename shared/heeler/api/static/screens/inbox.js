@@ -1,0 +1,56 @@
+// The inbox: all that waits for a person, and what Heeler has said lately.
+
+import { get } from "../lib/api.js";
+import { choiceButtons } from "../lib/choices.js";
+import { h } from "../lib/dom.js";
+import { ago, sentence } from "../lib/format.js";
+import { paged } from "../lib/live.js";
+import { badge, empty, externalLink, meta, row, section } from "../lib/ui.js";
+
+const KIND_TONES = { approval: "info", "unknown-outcome": "bad" };
+
+export default {
+  title: "Inbox",
+  icon: "inbox",
+  order: 10,
+  count: {
+    topic: "inbox",
+    async load(signal) {
+      const page = await get("/v1/inbox", {}, signal);
+      return page.next_cursor ? `${page.items.length}+` : page.items.length;
+    },
+  },
+
+  render(view) {
+    const items = paged(view, "/v1/inbox", {
+      topics: ["inbox"],
+      item: (item) => itemCard(item, () => items.reload()),
+      wrap: (cards) => cards,
+      none: empty("Nothing needs you", "Approvals and stopped pull requests show up here."),
+    });
+    const notices = paged(view, "/v1/notices", {
+      topics: ["notices"],
+      size: 5,
+      item: (notice) => row({ title: notice.title, detail: meta(notice.subject, ago(notice.at)) }),
+      wrap: (rows) => section("Recent notices", h("ul", { class: "list notices" }, rows)),
+    });
+    return [items, notices];
+  },
+};
+
+function itemCard(item, after) {
+  const subject = item.url ? externalLink(item.subject || "Open", item.url) : item.subject;
+  return h(
+    "article",
+    { class: "card stack" },
+    h(
+      "div",
+      { class: "spread" },
+      h("div", { class: "cluster" }, badge(sentence(item.kind), KIND_TONES[item.kind] ?? "warn"), item.risk === "high" && badge("High risk", "bad")),
+      h("span", { class: "muted" }, ago(item.since)),
+    ),
+    h("div", null, h("h2", null, item.title), h("p", { class: "muted" }, meta(subject, item.expires_at && ["expires ", ago(item.expires_at)]))),
+    item.body && h("p", { class: "text inbox-body" }, item.body),
+    choiceButtons(item.choices, item.title, after),
+  );
+}
