@@ -4,9 +4,11 @@ import pytest
 
 from heeler.keepalive.watches import watch_of
 from heeler.local.standin.agents import Turn
+from heeler.local.standin.habits import Codex
 from tests.e2e.world import MINUTE, REPO, attempts, instructions
 
 ROUND_BUDGET = 25
+RERUN_BUDGET = 5
 
 
 def paths(world, since=0):
@@ -122,6 +124,7 @@ def test_a_burst_of_check_events_gives_a_few_snapshots(world):
 
 
 def test_with_250_open_pull_requests_every_labelled_one_is_reached(world):
+    world.configure("[keepalive]\nmax_concurrent = 8")
     chosen = [1, 100, 101, 150, 151, 200, 201, 250]
     pulls = [
         world.open_pr(labels=["agents:keepalive"] if number in chosen else []) for number in range(1, 251)
@@ -157,3 +160,20 @@ def test_a_rate_limit_on_the_write_itself_spends_no_round(world):
     assert paths(world, mark) == []
     world.run(2 * MINUTE)
     assert attempts(pr) == [(1, 1)]
+
+
+def test_a_round_with_a_real_agents_habits_stays_within_the_budget(world):
+    world.configure('[keepalive]\npoll = "1d"')
+    pr = world.open_pr("[ ][ ][ ]")
+    world.agents.append(Codex(pr, [Turn(tick=1, flaky=True), Turn(tick=1)]))
+    world.watch(webhooks=True)
+    world.run(8 * MINUTE)
+    ids = [comment.id for comment in instructions(pr)]
+    posts = [
+        at
+        for at, sent in enumerate(world.charged())
+        if sent.method == "POST" and (sent.reply or {}).get("id") in ids
+    ]
+    assert len(posts) == 3
+    assert posts[1] - posts[0] <= ROUND_BUDGET + RERUN_BUDGET
+    assert posts[2] - posts[1] <= ROUND_BUDGET

@@ -93,7 +93,10 @@ class Gatherer:
         """Those on the latest instruction or summons, while they could still hold a round open."""
         if not any(agent.start_reaction for agent in self._settings.agents.values()):
             return pr
+        ended = max((s.id for s in signals_of(pr, self._settings) if s.sign.ends and s.reply), default=0)
         for comment in reversed(pr.comments):
+            if comment.id <= ended:
+                break
             if markers.read_marks(comment.body) or summoned_by(comment, pr, self._settings):
                 if self._reader.now >= comment.created_at + self._settings.keepalive.round_timeout:
                     break

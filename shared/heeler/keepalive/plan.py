@@ -78,7 +78,9 @@ def plan_for(look: Look, reader: Reader) -> Plan:
         except TemplateError as fault:
             advice = "Mend that file on the default branch."
             look = look.deciding(Decision(Reason.BAD_CONFIG, str(fault), advice, tell=True))
-    writes = [*_owed_dispatch(look), *_escalation(look), *_status(look), *_upkeep(look), *_ticks(look)]
+    # A rerun or an update changes the decision within seconds, so its status is left to the next look.
+    upkeep = list(_upkeep(look))
+    writes = [*_owed_dispatch(look), *_escalation(look), *(upkeep or _status(look)), *_ticks(look)]
     if problem := look.ledger.problem:
         writes.sort(key=lambda write: problem.kind == write.KIND)  # so that it holds up no other
         # The wait begins only if all succeed, and the status that tells of the problem is then out of date.
