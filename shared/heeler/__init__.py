@@ -6,7 +6,8 @@ __version__ = "0.1.0"
 
 # Each is imported when it is first used, so that `import heeler` costs nothing. __init__.pyi has the types.
 _EXPORTS = {
-    "tools.registry": "tool",
+    "conveyor.records": "Card",
+    "tools.registry": "ToolContext tool",
     "trees.blackboard": "Blackboard",
     "trees.errors": "TreeError",
     "trees.keytypes": "key_type",

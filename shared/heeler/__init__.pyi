@@ -1,3 +1,5 @@
+from heeler.conveyor.records import Card as Card
+from heeler.tools.registry import ToolContext as ToolContext
 from heeler.tools.registry import tool as tool
 from heeler.trees.blackboard import Blackboard as Blackboard
 from heeler.trees.errors import TreeError as TreeError

@@ -1,7 +1,7 @@
 """What every handler is given. It is cheap to make: the engine and its libraries load on first use."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Container
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ class App:
         environment: Environment,
         *,
         secrets: HostSecrets | None = None,
-        places: Collection[str] | None = None,
+        places: Container[str] | None = None,
         observer: Callable[[Any], None] | None = None,
     ) -> None:
         """With `places`, work that belongs anywhere else is left for another process."""

@@ -1,6 +1,6 @@
 """Opens what a command works on: the home or a stack, and the operator's settings."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from heeler.core.settings import MAX_FILE_BYTES, Layer, read_layer
 
 @contextmanager
 def opened(
-    places: Collection[str] | None = None,
+    places: Container[str] | None = None,
     observer: Callable[[Any], None] | None = None,
     *,
     stack: str | None = None,

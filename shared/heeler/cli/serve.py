@@ -9,6 +9,7 @@ from heeler.access.public_url import checked_url, public_url
 from heeler.cli.opening import opened, operator_settings
 from heeler.local.host import Host
 from heeler.local.server import DEFAULT_PORT, serving
+from heeler.local.tree_watcher import watching_trees
 from heeler.store.settings import adopt_settings
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ def run_serve(host: str, port: int | None, public: str | None, config: Path | No
         log.info("Serving at %s. Ctrl-C stops it.", url)
         log.info("To open the app at %s, run: heeler pair", public_url(app.workspace))
         try:
-            Host(app).run(stop)
+            with watching_trees(app):
+                Host(app).run(stop)
         finally:
             app.engine.flush()

@@ -5,9 +5,11 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 from heeler.app.application import App
+from heeler.app.features.trees import Trees
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say
 from heeler.cli.sweeps import SweepPrinter
@@ -24,6 +26,16 @@ from heeler.store.settings import adopt_settings
 from heeler.store.table import StoreError
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _AllButOtherRepositories:
+    """A process that serves the app must also do the work that is started there, such as a chat's."""
+
+    ours: set[str]
+
+    def __contains__(self, place: object) -> bool:
+        return place in self.ours or not str(place).startswith(place_of(""))
 
 
 def run_watch(
@@ -47,7 +59,8 @@ def run_watch(
     layer = operator_settings(config)
     settings = keepalive_part(layer)
     printer = SweepPrinter(as_json=as_json, dry_run=dry_run)
-    with opened({place_of(repo) for repo in repos}, printer, stack=stack) as app:
+    places = {place_of(repo) for repo in repos}
+    with opened(places if once else _AllButOtherRepositories(places), printer, stack=stack) as app:
         app.token()
         app.engine.keepalive.github.unblock(app.workspace)
         try:
@@ -57,6 +70,7 @@ def run_watch(
             if stack is not None:
                 return _hand_over(app, repos, settings, stack)
             if once:
+                app.engine.feature(Trees).sync()
                 faults = look_now(app, Host(app), repos, settings, printer)
                 for fault in faults:
                     printer.fault(fault)
@@ -90,6 +104,9 @@ def _for_good(app: App, repos: Sequence[str], settings: Layer, port: int | None)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     with ExitStack() as stack:
+        from heeler.local.tree_watcher import watching_trees
+
+        stack.enter_context(watching_trees(app))
         url = _serve(stack, app, port)
         log.info("Watching %s. Ctrl-C stops it.", ", ".join(watched))
         if app.environment.webhook_secret:

@@ -90,7 +90,7 @@ class Proposals:
 
     def open(self, workspace: Workspace, run: RunRef, request: Request) -> Sequence[Change]:
         proposal = Proposal(
-            key=_key(run, request.id),
+            key=key_of_request(run, request.id),
             kind=request.args["kind"],
             args=request.args["args"],
             proposer=Proposer.TREE,
@@ -102,14 +102,14 @@ class Proposals:
             return [signals.result(run, request.id, workspace.now(), error=str(error))]
 
     def cancel(self, workspace: Workspace, run: RunRef, request: str) -> Sequence[Change]:
-        action = workspace.get(Action, Action.at(Action.id_for(_key(run, request))))
+        action = workspace.get(Action, Action.at(Action.id_for(key_of_request(run, request))))
         if action is None or action.state not in (State.PROPOSED, State.APPROVED):
             return []
         move = Move(action.but(waiter=None), workspace.now())
         return move.to(State.CANCELLED, "The node that proposed it was halted.", f"run:{run.id}").changes()
 
 
-def _key(run: RunRef, request: str) -> str:
+def key_of_request(run: RunRef, request: str) -> str:
     return f"{run.id}\n{request}"
 
 

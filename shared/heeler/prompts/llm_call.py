@@ -12,7 +12,7 @@ from heeler.prompts.orders import EFFECT, Attempt, Options, Order, progress_pref
 from heeler.trees.errors import TreeError
 from heeler.trees.messages import Result, Status
 from heeler.trees.nodes.base import Key, LeafNode, Name, Path
-from heeler.trees.nodes.calls import _call as call_leaf
+from heeler.trees.nodes.calls import call_leaf
 from heeler.trees.plain import kind_of
 from heeler.trees.turn import Turn
 

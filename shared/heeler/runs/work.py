@@ -1,7 +1,7 @@
 """Does the work that falls due. One mechanism is the outbox, the timer, the lease and the poll."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -79,7 +79,7 @@ def retry_set_aside(backends: Backends, workspace: Workspace) -> int:
 
 class Worker:
     def __init__(
-        self, backends: Backends, duties: Iterable[Duty[Any]], places: Collection[str] | None = None
+        self, backends: Backends, duties: Iterable[Duty[Any]], places: Container[str] | None = None
     ) -> None:
         """With `places`, work that belongs anywhere else is left for another process."""
         self._backends = backends

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from heeler.conveyor.kinds import ActionKind, FindableKind, Refusal
-from heeler.conveyor.proposals import KeyReused, Proposal, Proposals, _key
+from heeler.conveyor.proposals import KeyReused, Proposal, Proposals, key_of_request
 from heeler.conveyor.records import Action, Card, Proposer, Waiter, card_fields
 from heeler.core.errors import HeelerError, explain
 from heeler.core.validation import Invalid, validate
@@ -75,7 +75,7 @@ class ToolCalls:
             read = Request(request.id, "effect", {"kind": READ, "args": use.model_dump()})
             return self._effects.open(workspace, run, read)
         proposal = Proposal(
-            key=_key(run, request.id),
+            key=key_of_request(run, request.id),
             kind=(FindableToolAction if tool.find else ToolAction).name,
             args=use.model_dump(),
             proposer=Proposer.TREE if request.args.get("by_tree") else Proposer.MODEL,

@@ -26,7 +26,7 @@ class Action(LeafNode):
 
     def run(self, turn: Turn) -> Status:
         args = self.args
-        status = _call(turn, self.fn, {} if args == {} else plain_copy(args, '"args"'))
+        status = call_leaf(turn, self.fn, {} if args == {} else plain_copy(args, '"args"'))
         if status is FAILURE:
             return self.fail(turn, f'fn "{self.fn}" returned failure.')
         if status is RUNNING:
@@ -55,7 +55,7 @@ class Condition(LeafNode):
 
     def run(self, turn: Turn) -> Status:
         if self.fn:
-            status = _call(turn, self.fn, {} if self.args == {} else plain_copy(self.args, '"args"'))
+            status = call_leaf(turn, self.fn, {} if self.args == {} else plain_copy(self.args, '"args"'))
             if status is RUNNING:
                 raise TreeError(f'fn "{self.fn}" returned RUNNING, which a condition cannot. Use an action.')
             holds = status is SUCCESS
@@ -64,7 +64,7 @@ class Condition(LeafNode):
         return SUCCESS if holds else self.fail(turn, "the condition does not hold.")
 
 
-def _call(turn: Turn, fn: str, args: Json) -> Status:
+def call_leaf(turn: Turn, fn: str, args: Json) -> Status:
     leaf = turn.leaves.get(fn)
     if leaf is None:
         raise TreeError(f'unknown fn "{fn}".{did_you_mean(fn, turn.leaves)}')
