@@ -1,0 +1,89 @@
+"""The tool `web_search`."""
+
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import unquote
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from heeler.access.secrets import Secrets
+from heeler.core.logs import keep_secret
+from heeler.core.values import Json
+from heeler.services.web import search
+from heeler.services.web.errors import Unreachable, WebError
+from heeler.services.web.network import Network
+from heeler.store.settings import section_of
+from heeler.store.workspace import Workspace
+from heeler.tools.outside import Failed, clipped, untrusted
+from heeler.tools.registry import Tool, ToolContext
+from heeler.tools.web.found import remember
+from heeler.tools.web.settings import WebSettings
+
+_NO_KEY = "Set a key with: heeler secrets set TAVILY_API_KEY (or OPENROUTER_API_KEY)"
+
+
+class _Variables(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True)
+
+    tavily_api_key: SecretStr | None = None
+    openrouter_api_key: SecretStr | None = None
+
+
+class WebQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    query: str = Field(min_length=1, max_length=400)
+    max_results: int = Field(default=5, ge=1, le=10)
+
+
+def search_tool(network: Callable[[], Network], secrets: Secrets) -> Tool[WebQuery]:
+    def key_for(workspace: Workspace, provider: str) -> str:
+        name = f"{provider}_api_key"
+        if variable := getattr(_Variables(), name):
+            keep_secret(variable.get_secret_value())
+        return (
+            secrets.get(workspace, name.upper()) or (variable.get_secret_value() if variable else "")
+        ).strip()
+
+    def unavailable(workspace: Workspace) -> str | None:
+        has_key = any(_Variables().model_dump().values()) or any(
+            secrets.names(workspace, name.upper()) for name in _Variables.model_fields
+        )
+        return None if has_key else _NO_KEY
+
+    def run(context: ToolContext, args: WebQuery) -> Json:
+        workspace = context.workspace
+        model = section_of(workspace, "web", WebSettings).search_model
+        providers: dict[str, Callable[[Network, str, str, int], list[search.Hit]]] = {
+            "tavily": search.tavily,
+            "openrouter": partial(search.openrouter, model=model),
+        }
+        failures: list[WebError] = []
+        for provider, ask in providers.items():
+            if key := key_for(workspace, provider):
+                try:
+                    return _results(
+                        workspace, args, provider, ask(network(), key, args.query, args.max_results)
+                    )
+                except WebError as error:
+                    failures.append(error)
+        may_pass = any(isinstance(error, Unreachable) for error in failures)
+        raise (Unreachable if may_pass else Failed)(" ".join(map(str, failures)) or _NO_KEY)
+
+    description = "Searches the web. Each result's URL can be passed, unchanged, to web_open."
+    return Tool("web_search", description, WebQuery, run, unavailable=unavailable)
+
+
+def _results(workspace: Workspace, args: WebQuery, provider: str, hits: list[search.Hit]) -> Json:
+    remember(workspace, [hit.url for hit in hits if not _echoes(hit.url, args.query)])
+    results = [
+        {"url": hit.url, "title": clipped(hit.title, 200), "snippet": clipped(hit.snippet, 1000)}
+        for hit in hits
+    ]
+    return untrusted(provider=provider, results=results)
+
+
+def _echoes(url: str, query: str) -> bool:
+    """A provider may hand back a URL that it was asked for, and that one a model did write."""
+    return unquote(url.partition("://")[2]).rstrip("/").lower() in unquote(query).lower()
