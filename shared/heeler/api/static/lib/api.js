@@ -84,6 +84,7 @@ export async function request(method, address, { body, headers = {}, signal } = 
   if (reply.status === 401 && address !== "/v1/pair" && token && token === session.token) {
     session.end("This device was revoked, or its pairing expired. Pair it again to go on.");
   }
+  if (reply.status === 403 && address !== "/v1/me") get("/v1/me").then((me) => session.refresh(me), () => {});
   throw new ApiError(reply.status, problem.detail ?? `The server answered with status ${reply.status}.`);
 }
 

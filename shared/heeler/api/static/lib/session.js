@@ -23,6 +23,11 @@ export const session = {
     changed(notice);
   },
 
+  /** Starts the app afresh if the member's role has changed, since what is shown depends on it. */
+  refresh(me) {
+    if (this.me && me.role !== this.me.role) changed();
+  },
+
   onChange(listener) {
     changed = listener;
     addEventListener("storage", (event) => event.key === KEY && listener());

@@ -1,0 +1,117 @@
+// The audit log: filter it, check its chain, export it.
+
+import { get, request, withQuery } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { ago, counted, dateTime, sentence } from "../lib/format.js";
+import { ask, field } from "../lib/forms.js";
+import { paged } from "../lib/live.js";
+import { go, href } from "../lib/router.js";
+import { badge, button, download, empty, facts, meta, note } from "../lib/ui.js";
+
+const TEXT_FILTERS = { subject: "Pull request", trace: "Trace", actor: "Actor", action: "Action" };
+const TIME_FILTERS = { since: "From", until: "Before" };
+const FILTERS = { ...TEXT_FILTERS, ...TIME_FILTERS };
+const TONES = { executed: "good", approved: "info", rejected: "bad", failed: "bad", unknown: "warn", expired: "warn" };
+
+export default {
+  title: "Audit",
+  icon: "M6 3h9l4 4v14H6zM9.5 12h6M9.5 16h6M9.5 8h2",
+  order: 40,
+
+  render(view) {
+    const filter = Object.fromEntries(Object.entries(view.query).filter(([name]) => Object.hasOwn(FILTERS, name)));
+    const verdict = h("div", { class: "audit-verdict", role: "status" });
+    const opened = new Set();
+    const isFiltered = Object.keys(filter).length > 0;
+    view.tools(
+      button("Filter", () => askFilter(filter)),
+      button("Verify", async () => fill(verdict, verdictOf(await get("/v1/audit/verification")))),
+      button("Export", () => askExport(filter)),
+    );
+    return h(
+      "div",
+      { class: "stack" },
+      verdict,
+      isFiltered && chips(filter),
+      paged(view, "/v1/audit", {
+        query: filter,
+        // A search may read far back, so it is not repeated unasked.
+        every: isFiltered ? undefined : 15,
+        topics: ["inbox", "pulls"],
+        item: (entry) => entryRow(entry, opened),
+        none: isFiltered ? empty("No entry matches", "Take a filter away to see more.") : empty("Nothing yet", "Every write that Heeler proposes or makes is recorded here."),
+      }),
+    );
+  },
+};
+
+function entryRow(entry, opened) {
+  const only = (name) => entry[name] && h("a", { href: href(["audit"], { [name]: entry[name] }) }, entry[name]);
+  const ontoggle = ({ target }) => (target.open ? opened.add(entry.hash) : opened.delete(entry.hash));
+  const summary = h(
+    "summary",
+    { class: "row" },
+    h("div", { class: "row-text" }, h("div", { class: "audit-detail" }, entry.detail || entry.kind), h("div", { class: "muted" }, meta(entry.subject, entry.actor, ago(entry.at)))),
+    badge(sentence(entry.event), TONES[entry.event]),
+  );
+  const details = facts({
+    Time: dateTime(entry.at),
+    Kind: entry.kind,
+    Place: entry.place,
+    Subject: only("subject"),
+    Actor: only("actor"),
+    Trace: only("trace"),
+    Action: only("action"),
+    Hash: h("span", { class: "mono" }, entry.hash),
+  });
+  return h("li", null, h("details", { class: "audit-entry", open: opened.has(entry.hash), ontoggle }, summary, details));
+}
+
+function chips(filter) {
+  const chip = ([name, value]) => {
+    const text = `${FILTERS[name]}: ${name in TIME_FILTERS ? new Date(value).toLocaleString() : value}`;
+    return button(`${text} ×`, () => go(["audit"], { ...filter, [name]: null }), { "aria-label": `Remove the filter ${text}` });
+  };
+  return h("div", { class: "cluster audit-filters" }, Object.entries(filter).map(chip));
+}
+
+function askFilter(filter) {
+  const text = ([name, label]) => field(label, name, { value: filter[name], autocapitalize: "none", placeholder: name === "subject" && "owner/repo#41" });
+  const time = ([name, label]) => field(label, name, { type: "datetime-local", value: localTime(filter[name]) });
+  const inUtc = (typed) => typed && new Date(typed).toISOString();
+  ask("Filter the log", {
+    fields: h("div", { class: "columns" }, Object.entries(TEXT_FILTERS).map(text), Object.entries(TIME_FILTERS).map(time)),
+    label: "Apply",
+    submit: (values) => go(["audit"], { ...values, since: inUtc(values.since), until: inUtc(values.until) }),
+  });
+}
+
+/** As a datetime-local field takes it. */
+function localTime(moment) {
+  const time = new Date(moment);
+  return Number.isNaN(+time) ? "" : new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+function verdictOf({ ok, entries, seals, unsealed, faults }) {
+  if (!ok) return note([h("strong", null, "The log has been altered."), h("ul", null, faults.map((fault) => h("li", null, fault.message)))], "bad");
+  const fresh = unsealed ? ` Too new to be signed: ${unsealed}.` : "";
+  return note([h("strong", null, "The log is intact."), ` Checked ${counted(entries, "entry", "entries")} and ${counted(seals, "seal")}.${fresh}`], "good");
+}
+
+function askExport(filter) {
+  ask("Export the log", {
+    text: "The file holds every entry that the filters match.",
+    fields: field("Format", "format", { options: [["csv", "CSV"], ["ndjson", "NDJSON"]] }),
+    label: "Download",
+    async submit({ format }) {
+      const parts = [];
+      let cursor = null;
+      do {
+        const reply = await request("GET", withQuery("/v1/audit/export", { ...filter, format, cursor }));
+        parts.push(await reply.blob());
+        cursor = reply.headers.get("Next-Cursor");
+      } while (cursor);
+      download(`heeler-audit.${format}`, new Blob(parts));
+    },
+  });
+}
