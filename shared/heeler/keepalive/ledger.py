@@ -1,5 +1,6 @@
 """The ledger: what Heeler remembers of one pull request. It outlives runs, and no tree can write it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Self
@@ -8,7 +9,7 @@ from heeler.core.values import digest
 from heeler.keepalive.body.task_text import task_key
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.settings import Rules
-from heeler.store.records import Address, Part, Record
+from heeler.store.records import Address, Indexed, Part, Record
 from heeler.store.workspace import Workspace
 
 MAX_HISTORY = 200
@@ -210,7 +211,7 @@ class Problem(Part):
     since: float
 
 
-class Ledger(Record):
+class Ledger(Indexed):
     KIND = "keepalive-ledger"
 
     repo: str
@@ -335,6 +336,11 @@ class Ledger(Record):
         """The reviews that have had their round."""
         unheard = (None, Outcome.UNANSWERED, Outcome.REFUSED)
         return {id for attempt in self.attempts if attempt.outcome not in unheard for id in attempt.reviews}
+
+    def entries(self) -> Iterable[Record]:
+        from heeler.keepalive.inbox.entries import entries_of  # which is built on this module
+
+        return entries_of(self)
 
     def max_rounds(self, rules: Rules) -> int:
         return _asked(self.asked_rounds, rules.max_rounds, rules)

@@ -1,5 +1,6 @@
 """Records: the pydantic models that the table holds as JSON, each with its kind and format version."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -44,6 +45,14 @@ class Record(Part):
     def saved(self) -> Self:
         """This record as it stands after a commit that saved it."""
         return self.but(version=self.version + 1)
+
+
+class Indexed(Record):
+    """A record with index entries, which each commit that saves or drops it brings in line."""
+
+    def entries(self) -> Iterable[Record]:
+        """They follow from this record alone, and nothing else writes to their addresses."""
+        raise AssertionError(f"{type(self).__name__} defines no entries")
 
 
 class Work(Record):

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -16,8 +16,8 @@ from heeler.core.errors import HeelerError
 from heeler.core.values import Json, canonical
 from heeler.store.blobs import Blobs
 from heeler.store.queue import MAX_DELAY, Lane, Message, Queue
-from heeler.store.records import Address, Change, Drop, Expect, Record, Save, Work
-from heeler.store.table import Check, Conflict, Delete, Item, Key, Put, StoreError, Table, Write
+from heeler.store.records import Address, Change, Drop, Expect, Indexed, Record, Save, Work
+from heeler.store.table import ABSENT, Check, Conflict, Delete, Item, Key, Put, StoreError, Table, Write
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,8 @@ class Workspace:
 
     def commit(self, changes: Sequence[Change]) -> None:
         """All or nothing; raises Conflict. Then sends a hint for the work that falls due soon."""
-        self._backends.table.commit([self._write(change) for change in changes])
+        entries = [entry for change in changes for entry in self._reindex(change)]
+        self._backends.table.commit([self._write(change) for change in (*changes, *entries)])
         self.hint(
             change.record
             for change in changes
@@ -155,6 +156,20 @@ class Workspace:
 
     def get_value(self, digest: str) -> Json:
         return json.loads(self._backends.blobs.get(self.id, digest))
+
+    def _reindex(self, change: Change) -> Iterator[Change]:
+        """Only the entries that differ. The record's own version guards what is read here."""
+        record = change.record
+        if not isinstance(record, Indexed) or isinstance(change, Expect):
+            return
+        stored = None if record.version == ABSENT else self.get(type(record), record.address)
+        old = {entry.address: entry for entry in stored.entries()} if stored else {}
+        new = {entry.address: entry for entry in record.entries()} if isinstance(change, Save) else {}
+        for address, entry in (old | new).items():
+            if old.get(address) != new.get(address):
+                item = self.item(address)
+                entry = entry.but(version=item.version if item else ABSENT)
+                yield Save(entry) if address in new else Drop(entry)
 
     def _write(self, change: Change) -> Write:
         record = change.record

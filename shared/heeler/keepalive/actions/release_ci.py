@@ -1,0 +1,58 @@
+"""Lets the workflow runs that GitHub holds for approval go ahead."""
+
+from contextlib import suppress
+
+from heeler.conveyor.kinds import NotWritten
+from heeler.conveyor.records import Risk
+from heeler.core.errors import RetryLater
+from heeler.core.values import Json
+from heeler.keepalive.actions.asked import AskedAction
+from heeler.keepalive.inbox.asks import ReleaseCi
+from heeler.services.github.errors import Forbidden, GitHubError, Unavailable
+from heeler.services.github.models import WorkflowRun
+from heeler.services.github.transport import TIMEOUT
+from heeler.services.github.writer import Writer
+from heeler.store.workspace import Workspace
+
+_AT_ONCE = 10
+"""With any left over, the pull request stays in the inbox."""
+
+
+class ReleasingCi(AskedAction[ReleaseCi]):
+    name = ReleaseCi.KIND
+    arguments = ReleaseCi
+    risk = Risk.HIGH
+    timeout = (2 * _AT_ONCE + 1) * TIMEOUT
+
+    def write(self, workspace: Workspace, writer: Writer, args: ReleaseCi) -> Json:
+        released: list[int] = []
+        refusals: list[str] = []
+        for run in self._held(workspace, args)[:_AT_ONCE]:
+            try:
+                _release(writer, args.repo, run.id)
+            except (GitHubError, RetryLater) as error:
+                if isinstance(error, Unavailable) and error.sent:
+                    raise
+                refusals.append(f'GitHub would not release "{run.name}". {error} Approve it at {run.url}')
+            else:
+                released.append(run.id)
+        if not released:
+            nothing = "What is held is not a workflow run that Heeler can release. Approve it on GitHub."
+            raise NotWritten("\n".join(refusals) or nothing)
+        return {"released": released, "refused": refusals}
+
+    def find(self, workspace: Workspace, args: ReleaseCi) -> Json | None:
+        return None if self._held(workspace, args) else {"released": [], "refused": []}
+
+    def _held(self, workspace: Workspace, args: ReleaseCi) -> list[WorkflowRun]:
+        runs = self.reader(workspace, args).workflow_runs(args.repo, args.head)
+        latest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
+        return [run for run in latest.values() if "action_required" in (run.status, run.conclusion)]
+
+
+def _release(writer: Writer, repo: str, run: int) -> None:
+    """GitHub approves only a fork's runs. Copilot's go ahead when a person runs them again."""
+    with suppress(Forbidden):
+        if writer.approve_run(repo, run):
+            return
+    writer.rerun_workflow(repo, run)

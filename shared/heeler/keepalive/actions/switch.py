@@ -1,0 +1,80 @@
+"""Hands a pull request to another agent, by its `agent:<name>` label."""
+
+from collections.abc import Iterable
+
+from heeler.conveyor.kinds import Refusal
+from heeler.conveyor.records import Risk
+from heeler.core.errors import HeelerError, did_you_mean
+from heeler.core.values import Json
+from heeler.keepalive import labels
+from heeler.keepalive.actions.asked import AskedAction
+from heeler.keepalive.inbox.asks import SwitchAgent
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.look import Look
+from heeler.keepalive.reconcile import release
+from heeler.keepalive.tasks import repin
+from heeler.services.github.reader import Reader
+from heeler.services.github.transport import TIMEOUT
+from heeler.services.github.writer import Writer
+from heeler.store.workspace import Workspace
+
+
+class Switching(AskedAction[SwitchAgent]):
+    name = SwitchAgent.KIND
+    arguments = SwitchAgent
+    risk = Risk.MEDIUM
+    timeout = 4 * TIMEOUT
+
+    def prepare(self, seen: Look, reader: Reader, args: SwitchAgent) -> Ledger | None:
+        settings, ledger, on = seen.project.settings, seen.ledger, seen.snapshot.pull.labels
+        if args.agent not in settings.agents:
+            raise Refusal(f'There is no agent "{args.agent}".{did_you_mean(args.agent, settings.agents)}')
+        after = (_label(args), *(name for name in on if name not in _to_remove(on, args)))
+        others = [f"agent:{name}" for name in settings.agents if name != args.agent]
+        if other := labels.matching(after, others):
+            raise Refusal(f"It also has the label `{other}`. Take that off first.")
+        if not seen.project.opts_in(after):
+            raise Refusal(f"Without the label `agent:{args.previous}` it would no longer be opted in.")
+        if seen.project.opts_in((_label(args),)):
+            again = repin(seen.snapshot, ledger, settings.keepalive)
+            if _terms(again) != _terms(ledger):
+                raise Refusal(
+                    f"`{_label(args)}` is an opt-in label, so adding it would also accept the body's "
+                    "changed checklist or limits. Add it yourself if you want that."
+                )
+        if not args.retry:
+            return None
+        released = release(ledger, seen.now, settings)
+        if released.granted_after != ledger.granted_after:
+            raise Refusal("Its rounds are spent too. Let it go on first, and then switch.")
+        return released
+
+    def write(self, workspace: Workspace, writer: Writer, args: SwitchAgent) -> Json:
+        old = _to_remove(self.pull(workspace, args).labels, args)
+        writer.add_label(args.repo, args.number, _label(args))
+        try:
+            for name in old:
+                writer.remove_label(args.repo, args.number, name)
+        except HeelerError as error:
+            # Not a GitHubError, which would claim that nothing was written.
+            raise HeelerError(f"`{_label(args)}` was added, but an old label is still on. {error}") from None
+        return {"agent": args.agent}
+
+    def find(self, workspace: Workspace, args: SwitchAgent) -> Json | None:
+        on = self.pull(workspace, args).labels
+        is_made = labels.matching(on, [_label(args)]) and not _to_remove(on, args)
+        return {"agent": args.agent} if is_made else None
+
+
+def _label(args: SwitchAgent) -> str:
+    return f"agent:{args.agent}"
+
+
+def _to_remove(on: Iterable[str], args: SwitchAgent) -> list[str]:
+    """`needs-human` comes last, so that no round goes to the old agent meanwhile."""
+    unwanted = [f"agent:{args.previous}", *([labels.NEEDS_HUMAN] if args.retry else [])]
+    return [found for name in unwanted if (found := labels.matching(on, [name]))]
+
+
+def _terms(ledger: Ledger) -> tuple[int, int | None, int | None]:
+    return len(ledger.tasks), ledger.asked_rounds, ledger.asked_failures

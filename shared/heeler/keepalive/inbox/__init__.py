@@ -1,0 +1,1 @@
+"""What a person sees of the keepalive, and can ask of it."""

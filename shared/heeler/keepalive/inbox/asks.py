@@ -1,0 +1,195 @@
+"""What a person can ask for a pull request. Each names what they were shown, and holds only for that."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from heeler.conveyor.records import Card, card_fields
+from heeler.keepalive.inbox.entries import Summary
+from heeler.keepalive.reasons import Reason
+from heeler.keepalive.writes import Write
+
+Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$", description="The head commit that was shown.")]
+AgentName = Annotated[str, Field(pattern=r"^[\w.-]{1,44}$")]
+Branch = Annotated[str, Field(pattern=r"^\w[\w./@+#=-]{0,199}$")]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+MergeMethod = Literal["merge", "squash", "rebase"]
+
+
+class Ask(Write):
+    @property
+    def facts(self) -> dict[str, object]:
+        return {}
+
+    @property
+    def explanation(self) -> str:
+        return ""
+
+    @property
+    def card(self) -> Card:
+        title, fields = f"{self.name}: {self.summary}", card_fields(self.facts)
+        return Card(title=title, fields=fields, body=self.explanation, subject=self.name)
+
+    def objection(self, pull: Summary) -> str | None:
+        """Why it no longer fits. Asked of the ledger at the tap, and of a fresh look before any write."""
+        if pull.cause.ends_run:
+            return f"Heeler no longer looks after it. {pull.standing.message}"
+        return self._misfit(pull)
+
+    def _misfit(self, pull: Summary) -> str | None:
+        return None
+
+
+class GrantRounds(Ask):
+    KIND = "keepalive.grant_rounds"
+
+    cause: Reason
+    instructions: Count
+
+    @property
+    def summary(self) -> str:
+        return "grant more rounds" if self.cause is Reason.ROUND_CAP else "let it go on"
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {"Stopped by": self.cause, "Instructions so far": self.instructions}
+
+    @property
+    def explanation(self) -> str:
+        return "Takes `needs-human` off and clears the failures. At the cap, grants `max_rounds` more."
+
+    def _misfit(self, pull: Summary) -> str | None:
+        if not (self.cause.escalates or self.cause is Reason.NEEDS_HUMAN):
+            return f"More rounds would not help with {self.cause}."
+        if pull.instructions != self.instructions:
+            return "It has had another instruction since this was shown."
+        return _unless(pull, self.cause)
+
+
+class SwitchAgent(Ask):
+    KIND = "keepalive.switch_agent"
+
+    previous: AgentName
+    agent: AgentName
+    retry: bool = False
+
+    @property
+    def summary(self) -> str:
+        return f"switch from {self.previous} to {self.agent}"
+
+    @property
+    def explanation(self) -> str:
+        also = " Also takes `needs-human` off, and clears the failures." if self.retry else ""
+        return f"Puts the label `agent:{self.agent}` in place of any other agent's.{also}"
+
+    def _misfit(self, pull: Summary) -> str | None:
+        if pull.agent == self.agent:
+            return f"Its agent is {self.agent} already."
+        if pull.agent != self.previous:
+            return f"Its agent has become {pull.agent} since this was shown."
+        return _unless(pull, Reason.NO_PROGRESS) if self.retry else None
+
+
+class OnHead(Ask):
+    head: Sha
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {"Head": self.head}
+
+    def _moved(self, pull: Summary) -> str | None:
+        if pull.head == self.head:
+            return None
+        return f"It was pushed to since this was shown: its head is {pull.head[:7]}, not {self.head[:7]}."
+
+
+class ReleaseCi(OnHead):
+    KIND = "keepalive.release_ci"
+
+    @property
+    def summary(self) -> str:
+        return "release the held CI"
+
+    @property
+    def explanation(self) -> str:
+        return "Lets the held workflows run this commit's code, with whatever secrets they have."
+
+    def _misfit(self, pull: Summary) -> str | None:
+        return self._moved(pull) or _unless(pull, Reason.CI_NEEDS_APPROVAL)
+
+
+class OpenWork(OnHead):
+    KIND = "keepalive.open_work"
+
+    branch: Branch
+
+    @property
+    def summary(self) -> str:
+        return f"open a pull request for the work on {self.branch}"
+
+    @property
+    def explanation(self) -> str:
+        return "It goes into this pull request's branch, for a person to review and merge."
+
+    def _misfit(self, pull: Summary) -> str | None:
+        return self._moved(pull) or _unless(pull, Reason.WORK_NOT_PUSHED)
+
+
+class Merge(OnHead):
+    KIND = "keepalive.merge"
+
+    method: MergeMethod | None = None
+
+    @property
+    def summary(self) -> str:
+        return "merge it"
+
+    @property
+    def facts(self) -> dict[str, object]:
+        method = self.method or "the first of merge, squash and rebase that the repository allows"
+        return {"Head": self.head, "Method": method}
+
+    def _misfit(self, pull: Summary) -> str | None:
+        return self._moved(pull) or _unless(pull, Reason.DONE)
+
+
+class AcceptChecklist(Ask):
+    KIND = "keepalive.accept_checklist"
+
+    checklist: str
+    dropped: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        return "accept the changed checklist"
+
+    @property
+    def explanation(self) -> str:
+        return "\n".join(["These open tasks no longer count:", *(f"- {text}" for text in self.dropped)])
+
+    def _misfit(self, pull: Summary) -> str | None:
+        if (pull.checklist, pull.dropped) != (self.checklist, self.dropped):
+            return "The checklist has changed since this was shown."
+        return None if pull.dropped else "No open task has left the checklist."
+
+
+class PausePull(Ask):
+    KIND = "keepalive.pause"
+
+    @property
+    def summary(self) -> str:
+        return "pause it"
+
+
+class ResumePull(Ask):
+    KIND = "keepalive.resume"
+
+    @property
+    def summary(self) -> str:
+        return "resume it"
+
+
+def _unless(pull: Summary, cause: Reason) -> str | None:
+    if pull.cause is cause:
+        return None
+    return f"It is no longer at {cause}, but at {pull.cause}. {pull.standing.message}"

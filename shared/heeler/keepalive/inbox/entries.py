@@ -1,0 +1,182 @@
+"""The index entries that follow from a ledger. Lists read these, so their cost does not grow."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
+from typing import ClassVar
+
+from heeler.core.values import digest
+from heeler.keepalive.ledger import Dispatch, Ledger, Outcome, Standing
+from heeler.keepalive.quoting import clip
+from heeler.keepalive.reasons import Reason, Verdict
+from heeler.store.records import Address, Part, Record
+
+CLOSED = "closed"
+"""Stands in for the decision of those that are closed or opted out, which only ever grow in number."""
+DAYS_KEPT = 31
+_END_OF_TIME = 10**11
+_DROPPED_SHOWN = 20
+_WAITS_FOR_A_PERSON = (
+    Reason.OTHER_SUPERVISOR,
+    Reason.CI_NEEDS_APPROVAL,
+    Reason.BASE_RED,
+    Reason.AWAITING_REVIEW,
+    Reason.AGENT_UNAVAILABLE,
+)
+
+
+class Summary(Part):
+    repo: str
+    number: int
+    title: str
+    url: str
+    agent: str
+    head: str
+    standing: Standing
+    cause: Reason
+    """Under `needs-human`, why Heeler put that label on. Otherwise the standing's reason."""
+    since: datetime
+    round: int
+    instructions: int
+    tasks_done: int
+    tasks_total: int
+    checklist: str
+    """A fingerprint of which tasks there are, and which of them the body still lists."""
+    dropped: tuple[str, ...]
+    """Open tasks that have left the body. Of many, the first few and then their number."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.repo}#{self.number}"
+
+    @property
+    def sort(self) -> str:
+        return f"{self.repo.lower()}#{self.number:010d}"
+
+    @property
+    def shelf(self) -> str:
+        return CLOSED if self.cause.ends_run else self.cause.verdict.value
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it will most likely stay as it is until a person acts."""
+        if self.cause.ends_run or self.cause is Reason.PAUSED:
+            return False
+        return self.cause.verdict in (Verdict.STOP, Verdict.DONE) or self.cause in _WAITS_FOR_A_PERSON
+
+    @property
+    def wants_a_person(self) -> bool:
+        is_steered = not self.cause.ends_run and self.cause is not Reason.PAUSED
+        return self.is_stuck or (is_steered and bool(self.dropped))
+
+
+class Listed(Record):
+    KIND = "keepalive-listed"
+
+    pull: Summary
+
+    @staticmethod
+    def partition(shelf: str) -> str:
+        return f"pull-list#{shelf}"
+
+    @property
+    def address(self) -> Address:
+        return Address(self.partition(self.pull.shelf), self.pull.sort)
+
+
+class Wanting(Record):
+    """One that is in the inbox. The newest sorts first."""
+
+    KIND = "keepalive-wanting"
+    PARTITION: ClassVar[str] = "pull-inbox"
+
+    pull: Summary
+
+    @property
+    def address(self) -> Address:
+        age = _END_OF_TIME - int(self.pull.since.timestamp())
+        return Address(self.PARTITION, f"{age:012d}#{self.pull.sort}")
+
+
+class RoundsOnDay(Record):
+    KIND = "keepalive-rounds-on-day"
+    PARTITION: ClassVar[str] = "pull-rounds"
+
+    day: date
+    pull: str
+    rounds: int
+
+    @property
+    def address(self) -> Address:
+        return Address(self.PARTITION, f"{self.day}#{self.pull}")
+
+
+class Troubled(Record):
+    KIND = "keepalive-troubled"
+    PARTITION: ClassVar[str] = "pull-troubles"
+
+    repo: str
+    number: int
+    texts: tuple[str, ...]
+
+    @property
+    def address(self) -> Address:
+        return Address(self.PARTITION, f"{self.repo.lower()}#{self.number:010d}")
+
+
+def entries_of(ledger: Ledger) -> Iterator[Record]:
+    yield from _days(ledger)
+    if (pull := summary_of(ledger)) is None:
+        return
+    yield Listed(pull=pull)
+    if pull.wants_a_person:
+        yield Wanting(pull=pull)
+    if ledger.is_live and (texts := tuple(_troubles(ledger))):
+        yield Troubled(repo=ledger.repo, number=ledger.number, texts=texts)
+
+
+def summary_of(ledger: Ledger) -> Summary | None:
+    """None until its first decision."""
+    if (standing := ledger.standing) is None:
+        return None
+    beneath = (standing.reason is Reason.NEEDS_HUMAN and ledger.escalation) or standing
+    dropped = [clip(task.text, 200) for task in ledger.tasks if not task.listed and not task.done]
+    if len(dropped) > _DROPPED_SHOWN:
+        dropped[_DROPPED_SHOWN:] = [f"and {len(dropped) - _DROPPED_SHOWN} more"]
+    return Summary(
+        repo=ledger.repo,
+        number=ledger.number,
+        title=ledger.title,
+        url=ledger.url,
+        agent=ledger.agent,
+        head=ledger.head,
+        standing=standing,
+        cause=beneath.reason,
+        since=beneath.since,
+        round=ledger.rounds,
+        instructions=len(ledger.attempts),
+        tasks_done=ledger.tasks_done,
+        tasks_total=len(ledger.tasks),
+        checklist=digest([[task.key, task.listed] for task in ledger.tasks])[:24],
+        dropped=tuple(dropped),
+    )
+
+
+def _days(ledger: Ledger) -> Iterator[RoundsOnDay]:
+    """A round counts once, on the day of its first instruction that the agent did not refuse."""
+    began = {
+        attempt.round: attempt.posted_at.astimezone(UTC).date()
+        for attempt in reversed(ledger.attempts)
+        if attempt.posted_at and attempt.outcome is not Outcome.REFUSED
+    }
+    # The limit keeps a long history that is taken up at once within one commit.
+    for day, rounds in sorted(Counter(began.values()).items())[-DAYS_KEPT:]:
+        expires_at = datetime.combine(day, time(), UTC).timestamp() + DAYS_KEPT * 86_400
+        yield RoundsOnDay(day=day, pull=ledger.name.lower(), rounds=rounds, expires_at=expires_at)
+
+
+def _troubles(ledger: Ledger) -> Iterator[str]:
+    if ledger.problem:
+        yield f"A write keeps failing. {ledger.problem.error}"
+    if ledger.latest and ledger.latest.dispatch is Dispatch.UNKNOWN:
+        yield f"It is not known whether round {ledger.latest.round}'s dispatch arrived."

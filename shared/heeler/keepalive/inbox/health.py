@@ -1,0 +1,68 @@
+"""How the keepalive is faring as a whole. Each figure reads a bounded number of entries."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from heeler.core.clock import as_datetime
+from heeler.keepalive.github.budget import Budget, usage
+from heeler.keepalive.inbox.entries import RoundsOnDay, Summary, Troubled
+from heeler.keepalive.inbox.lists import OPEN, listed
+from heeler.keepalive.pauses import Pause, pauses_of
+from heeler.keepalive.watches import Watch, watches_of
+from heeler.runs.work import set_aside
+from heeler.store.workspace import Workspace
+
+MAX_PULLS = 500
+"""For each decision."""
+MAX_DAY_ENTRIES = 5_000
+MAX_TROUBLED = 50
+
+
+@dataclass(frozen=True)
+class Health:
+    rounds: dict[date, int]
+    pulls: list[Summary]
+    watches: list[Watch]
+    pauses: list[Pause]
+    budgets: list[Budget]
+    problems: list[tuple[str, str]]
+    """What each is about, and what is the matter."""
+    complete: bool
+
+
+def health_of(workspace: Workspace, days: int) -> Health:
+    watches, budgets = watches_of(workspace), usage(workspace)
+    watched = {watch.repo.lower() for watch in watches}
+    shelves = [listed(workspace, [shelf], MAX_PULLS + 1) for shelf in OPEN]
+    troubled = workspace.query(Troubled, Troubled.PARTITION, limit=MAX_TROUBLED + 1)
+    rounds, has_every_round = _rounds(workspace, days)
+
+    problems = [(watch.repo, watch.problem) for watch in watches if watch.problem]
+    for one in troubled[:MAX_TROUBLED]:
+        problems += [(f"{one.repo}#{one.number}", text) for text in one.texts if one.repo.lower() in watched]
+    for note in set_aside(workspace):
+        problems.append((note.target.partition, f"Set aside: {note.error} `heeler resume` tries it again."))
+    for until in filter(None, (budget.blocked_until for budget in budgets)):
+        problems.append(("GitHub", f"Its rate limit holds until {as_datetime(until):%H:%M} UTC."))
+    return Health(
+        rounds=rounds,
+        pulls=[pull for shelf in shelves for pull in shelf[:MAX_PULLS] if pull.repo.lower() in watched],
+        watches=watches,
+        pauses=pauses_of(workspace),
+        budgets=budgets,
+        problems=problems,
+        complete=has_every_round and len(troubled) <= MAX_TROUBLED and max(map(len, shelves)) <= MAX_PULLS,
+    )
+
+
+def _rounds(workspace: Workspace, days: int) -> tuple[dict[date, int], bool]:
+    """Newest first, so that it is the oldest days that fall short if there is too much."""
+    today = as_datetime(workspace.now()).date()
+    span = [today - timedelta(days=ago) for ago in reversed(range(days))]
+    entries = workspace.query(RoundsOnDay, RoundsOnDay.PARTITION, limit=MAX_DAY_ENTRIES + 1, reverse=True)
+    counts = Counter[date]()
+    for entry in entries[:MAX_DAY_ENTRIES]:
+        counts[entry.day] += entry.rounds
+    is_whole = len(entries) <= MAX_DAY_ENTRIES or entries[-1].day < span[0]
+    return {day: counts[day] for day in span}, is_whole

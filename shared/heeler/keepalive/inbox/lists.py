@@ -1,0 +1,27 @@
+"""Reads the lists of pull requests, each in a fixed number of requests."""
+
+from collections.abc import Sequence
+
+from heeler.keepalive.inbox.entries import Listed, Summary, Wanting
+from heeler.keepalive.reasons import Verdict
+from heeler.store.workspace import Workspace
+
+OPEN = tuple(verdict.value for verdict in Verdict)
+
+
+def listed(
+    workspace: Workspace, shelves: Sequence[str], limit: int, repo: str = "", after: str | None = None
+) -> list[Summary]:
+    """By repository and number. `after` is a summary's `sort`."""
+    prefix = f"{repo.lower()}#" if repo else ""
+    # One that changes shelves between two of these reads is met twice.
+    found = {
+        entry.pull.sort: entry.pull
+        for shelf in shelves
+        for entry in workspace.query(Listed, Listed.partition(shelf), prefix, after=after, limit=limit)
+    }
+    return [found[sort] for sort in sorted(found)[:limit]]
+
+
+def wanting(workspace: Workspace, limit: int, after: str | None = None) -> list[Wanting]:
+    return workspace.query(Wanting, Wanting.PARTITION, after=after, limit=limit)

@@ -1,0 +1,86 @@
+"""The card of a pull request that wants a person, and what can be done about it. Pure."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from heeler.conveyor.records import Risk
+from heeler.core.values import Json
+from heeler.keepalive.inbox.entries import Summary
+from heeler.keepalive.reasons import Reason
+
+_HEADLINES = {
+    Reason.ROUND_CAP: "hit its round cap",
+    Reason.NO_PROGRESS: "is making no progress",
+    Reason.WORK_NOT_PUSHED: "has work that was not pushed",
+    Reason.SYNC_FAILED: "cannot be brought up to date",
+    Reason.CI_NEEDS_APPROVAL: "has CI that waits for approval",
+    Reason.AGENT_UNAVAILABLE: "has an agent that is unavailable",
+    Reason.AWAITING_REVIEW: "awaits a review",
+    Reason.NEEDS_HUMAN: "needs you",
+    Reason.DONE: "is ready to merge",
+}
+_AGENTS_FAULT = (Reason.NO_PROGRESS, Reason.AGENT_UNAVAILABLE)
+_LINK = re.compile(r"\[([^][]+)\]\((\S+?)\)")
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    label: str
+    risk: Risk
+    shown: dict[str, Json] = field(default_factory=dict)
+    """What it is bound to."""
+    asks: str | None = None
+    tone: Literal["primary", "plain"] = "plain"
+
+
+def headline(pull: Summary) -> str:
+    if not pull.is_stuck:
+        return f"{pull.name} has a changed checklist"
+    return f"{pull.name} {_HEADLINES.get(pull.cause, f'needs you ({pull.cause})')}"
+
+
+def account(pull: Summary) -> str:
+    standing = pull.standing
+    progress = f"Round {pull.round} with {pull.agent}. Tasks done: {pull.tasks_done} of {pull.tasks_total}."
+    parts = [pull.title, plain(f"{standing.message} {standing.advice}".strip()), progress]
+    if pull.dropped:
+        parts.append("\n".join(["Open tasks that have left the body:", *(f"- {t}" for t in pull.dropped)]))
+    return "\n\n".join(filter(None, parts))
+
+
+def plain(message: str) -> str:
+    """A decision's words are written for a comment, where a link is Markdown."""
+    return _LINK.sub(r"\1 ( \2 )", message)
+
+
+def remedies(pull: Summary, agents: Iterable[str]) -> Iterator[Offer]:
+    """Those that fit its reason, the likeliest first."""
+    cause, head = pull.cause, {"head": pull.head}
+    if cause.escalates or cause is Reason.NEEDS_HUMAN:
+        label = "Grant more rounds" if cause is Reason.ROUND_CAP else "Try again"
+        shown = {"cause": cause.value, "instructions": pull.instructions}
+        yield Offer("grant-rounds", label, Risk.MEDIUM, shown, tone="primary")
+    if cause is Reason.DONE:
+        yield Offer("merge", "Merge", Risk.HIGH, head, tone="primary")
+    if cause is Reason.CI_NEEDS_APPROVAL:
+        yield Offer("release-ci", "Release CI", Risk.HIGH, head, tone="primary")
+    if cause is Reason.WORK_NOT_PUSHED:
+        yield Offer("open-work", "Open its branch", Risk.MEDIUM, head, asks="branch")
+    if pull.dropped and not cause.ends_run:
+        yield Offer("accept-checklist", "Accept the checklist", Risk.MEDIUM, {"checklist": pull.checklist})
+    if cause in _AGENTS_FAULT:
+        yield from switches(pull, agents)
+
+
+def switches(pull: Summary, agents: Iterable[str]) -> Iterator[Offer]:
+    for agent in agents:
+        if agent != pull.agent:
+            shown = {"previous": pull.agent, "agent": agent, "retry": pull.cause is Reason.NO_PROGRESS}
+            yield Offer("switch-agent", f"Switch to {agent}", Risk.MEDIUM, shown)
+
+
+PAUSE = Offer("pause", "Pause", Risk.LOW)
+RESUME = Offer("resume", "Resume", Risk.MEDIUM, tone="primary")

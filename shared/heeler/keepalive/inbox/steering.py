@@ -1,0 +1,79 @@
+"""The actions on a pull request that change only Heeler's own records."""
+
+from abc import abstractmethod
+from typing import TypeVar
+
+from heeler.conveyor.kinds import Applied, Refusal, TableKind
+from heeler.conveyor.records import Action, Card, Risk
+from heeler.keepalive.inbox.asks import AcceptChecklist, Ask, PausePull, ResumePull
+from heeler.keepalive.inbox.entries import summary_of
+from heeler.keepalive.ledger import Ledger, ledger_of
+from heeler.keepalive.pauses import Pause, pause_on
+from heeler.keepalive.wakes import poke
+from heeler.keepalive.watches import place_of
+from heeler.store.records import Change, Drop, Save
+from heeler.store.workspace import Workspace
+
+A = TypeVar("A", bound=Ask)
+
+
+def insist(ask: Ask, ledger: Ledger) -> None:
+    pull = summary_of(ledger)
+    if objection := (ask.objection(pull) if pull else "Heeler has not looked at it yet."):
+        raise Refusal(objection)
+
+
+def look_again(workspace: Workspace, ask: Ask) -> list[Change]:
+    ledger = ledger_of(workspace, ask.repo, ask.number)
+    return poke(workspace, ledger) if ledger.is_live else []
+
+
+class _Steering(TableKind[A]):
+    needs_a_person = True
+
+    @abstractmethod
+    def changes(self, workspace: Workspace, ledger: Ledger) -> list[Change]: ...
+
+    def place(self, args: A) -> str:
+        return place_of(args.repo)
+
+    def card(self, args: A) -> Card:
+        return args.card
+
+    def apply(self, workspace: Workspace, action: Action, args: A) -> Applied:
+        ledger = ledger_of(workspace, args.repo, args.number)
+        insist(args, ledger)
+        return Applied([*self.changes(workspace, ledger), *look_again(workspace, args)])
+
+
+class AcceptingChecklist(_Steering[AcceptChecklist]):
+    """Pins the list that was shown, not the body's: a later edit is a new change. Limits stay as they are."""
+
+    name = AcceptChecklist.KIND
+    arguments = AcceptChecklist
+    risk = Risk.MEDIUM
+
+    def changes(self, workspace: Workspace, ledger: Ledger) -> list[Change]:
+        return [Save(ledger.but(tasks=tuple(task.but(pinned=True) for task in ledger.tasks if task.listed)))]
+
+
+class Pausing(_Steering[PausePull]):
+    name = PausePull.KIND
+    arguments = PausePull
+    risk = Risk.LOW
+
+    def changes(self, workspace: Workspace, ledger: Ledger) -> list[Change]:
+        pause = Pause(repo=ledger.repo, number=ledger.number, since=workspace.now())
+        return [] if workspace.get(Pause, pause.address) else [Save(pause)]
+
+
+class Resuming(_Steering[ResumePull]):
+    name = ResumePull.KIND
+    arguments = ResumePull
+    risk = Risk.MEDIUM
+
+    def changes(self, workspace: Workspace, ledger: Ledger) -> list[Change]:
+        pause = pause_on(workspace, ledger.repo, ledger.number)
+        if pause and pause.number is None:
+            raise Refusal(f"A wider pause covers it. Run `{pause.undo}` to lift that.")
+        return [Drop(pause)] if pause else []
