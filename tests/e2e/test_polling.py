@@ -51,7 +51,7 @@ def test_a_single_pass_reuses_nothing(world, quiet):
 
 def test_polls_that_are_cut_short_reach_every_pull_request_in_turn(world, monkeypatch):
     monkeypatch.setattr(pace, "FOR_POLLS", 30)
-    monkeypatch.setattr(supervisor, "_THREADS", 1)
+    monkeypatch.setattr(supervisor, "_POLL_THREADS", 1)
     other = world.github.repo("octo-owner/gadgets")
     pulls = [world.open_pr("[x]", ci="running", repo=repo) for repo in (world.repo, other) for _ in range(6)]
     world.watch(REPO, other.full_name)

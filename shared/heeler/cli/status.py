@@ -1,14 +1,24 @@
 """`heeler status`."""
 
 from datetime import datetime
+from pathlib import Path
 
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
 from heeler.cli.tables import show_table
 from heeler.core.clock import as_datetime
 from heeler.core.durations import format_duration
+from heeler.core.text import counted
 from heeler.core.values import Json
 from heeler.keepalive.overview import Row, overview
+from heeler.keepalive.quoting import clip
+from heeler.keepalive.tracking.export import INDEX, export
+
+
+def run_export(folder: Path, stack: str | None) -> None:
+    with opened(stack=stack) as app:
+        count = export(app.workspace, folder)
+    say(f"Exported {counted(count, 'pull request')}. The index is {folder / INDEX}")
 
 
 def run_status(*, as_json: bool, stack: str | None = None) -> None:
@@ -38,6 +48,13 @@ def run_status(*, as_json: bool, stack: str | None = None) -> None:
         say(f"Paused: {pause.target or 'everything'}. To go on: {pause.undo}")
     for trouble in seen.troubles:
         say(f"Problem: {trouble}")
+    if seen.notices:
+        say("", "Notices:")
+    for notice in seen.notices:
+        subject = "" if notice.subject in notice.title else f"{notice.subject}: "
+        say(f"  {format_duration(now - as_datetime(notice.at))} ago  {subject}{notice.title}")
+        if notice.body:
+            say(f"      {clip(' '.join(notice.body.split()), 300)}")
 
 
 def _cells(row: Row, now: datetime) -> list[str]:

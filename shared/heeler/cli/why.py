@@ -16,10 +16,12 @@ from heeler.keepalive.plan import Plan
 from heeler.keepalive.project import read_project
 from heeler.keepalive.reasons import Verdict
 from heeler.keepalive.settings import keepalive_part
+from heeler.keepalive.tracking.traces import find_round, is_trace
 from heeler.keepalive.watches import Watch, place_of, watch_of
 from heeler.services.github.errors import NotFound
 from heeler.services.github.names import parse_pull
 
+_HEADINGS = ("Round", "Attempt", "Posted (UTC)", "Agent", "For", "Outcome", "Trace")
 _NEXT = {
     Verdict.ROUND: "The instruction is posted at the next sweep.",
     Verdict.WAIT: "Heeler looks again when something changes, or the wait is over.",
@@ -29,6 +31,10 @@ _NEXT = {
 
 
 def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
+    if is_trace(trace := name.strip().lower()):
+        return _explain_round(trace, stack)
+    if "/" not in name:
+        raise UsageError(f'"{name}" is neither a pull request (owner/repo#41) nor a trace (7f3a9c-pr41-r2).')
     repo, number = parse_pull(name)
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
@@ -49,6 +55,28 @@ def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
     if plan.ledger.standing:
         step = _next_step(plan) if watched else f"Nothing, until it is watched: heeler watch {repo}"
         _show(plan.ledger, plan.ledger.standing, step)
+
+
+def _explain_round(trace: str, stack: str | None) -> None:
+    """From the store alone."""
+    with opened(stack=stack) as app:
+        ledger, attempts = find_round(app.workspace, trace)
+    say(f"{trace} is round {attempts[0].round} of {ledger.name}  {ledger.title}", "")
+    show_table(_HEADINGS, map(_cells, attempts))
+    say("")
+    for attempt in attempts:
+        facts = {
+            "Instruction": attempt.comment_url,
+            "Commit": attempt.commit,
+            "Reported": ", ".join(f"task {number}" for number in attempt.reported),
+        }
+        for label, value in facts.items():
+            if value:
+                say(f"{label + ':':<13}{value}")
+    for moment in ledger.history:
+        if moment.trace == trace:
+            say(f"  {moment.at:%Y-%m-%d %H:%M}  {moment.tasks_done}/{moment.tasks_total}  {moment.reason}")
+    say("", f"For how it stands now: heeler why {ledger.name}")
 
 
 def _fresh(app: App, watch: Watch, number: int) -> Plan:
@@ -92,8 +120,7 @@ def _show(ledger: Ledger, standing: Standing, next_step: str) -> None:
     if ledger.taken_up:
         say(f"Rounds up to {ledger.taken_up.rounds} were taken up from the Actions keepalive.")
     if ledger.attempts:
-        headings = ("Round", "Attempt", "Posted (UTC)", "Agent", "For", "Outcome", "Trace")
-        show_table(headings, map(_cells, ledger.attempts))
+        show_table(_HEADINGS, map(_cells, ledger.attempts))
     elif not ledger.taken_up:
         say("No round yet.")
     if ledger.tasks:

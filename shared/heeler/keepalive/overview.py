@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 from heeler.core.clock import as_datetime
 from heeler.keepalive.github.budget import usage
-from heeler.keepalive.ledger import Dispatch, Ledger, Standing, ledgers_of
+from heeler.keepalive.ledger import Dispatch, Ledger, Standing
 from heeler.keepalive.pauses import Pause, pauses_of
 from heeler.keepalive.reasons import Reason
+from heeler.keepalive.tracking.archive import current_ledgers
 from heeler.keepalive.watches import Watch, watches_of
+from heeler.runs.notices import Notice, recent_notices
 from heeler.runs.work import set_aside
 from heeler.store.workspace import Workspace
+
+_MAX_NOTICES = 10
+_NOTICES_FOR = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Overview:
     pauses: list[Pause]
     troubles: list[str]
     """What the owner should know, and may have to mend."""
+    notices: list[Notice]
+    """The latest of the past week, newest first."""
 
 
 def overview(workspace: Workspace) -> Overview:
@@ -34,10 +41,12 @@ def overview(workspace: Workspace) -> Overview:
     rows = [
         Row(ledger, standing_under(pauses, ledger, ledger.standing))
         for watch in watches
-        for ledger in ledgers_of(workspace, watch.repo)
+        for ledger in current_ledgers(workspace, watch.repo)
         if ledger.is_live and ledger.standing
     ]
-    return Overview(watches, rows, pauses, list(_troubles(workspace, watches, rows)))
+    since = workspace.now() - _NOTICES_FOR
+    notices = [notice for notice in recent_notices(workspace, _MAX_NOTICES) if notice.at >= since]
+    return Overview(watches, rows, pauses, list(_troubles(workspace, watches, rows)), notices)
 
 
 def standing_under(pauses: list[Pause], ledger: Ledger, standing: Standing) -> Standing:

@@ -15,12 +15,13 @@ from heeler.keepalive import wakes, writes
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.github.pace import MINUTE
 from heeler.keepalive.github.polling import Recollection
-from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
+from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.look import Look, look
 from heeler.keepalive.plan import Plan, plan_for
 from heeler.keepalive.project import Project, read_project, verified
 from heeler.keepalive.run import TREE
 from heeler.keepalive.seating import keep_seats, share_out
+from heeler.keepalive.tracking.archive import archive_old, current_numbers, track
 from heeler.keepalive.watches import GRANT, Watch, place_of, run_of, watch_of
 from heeler.runs import effects
 from heeler.runs.records import Head
@@ -41,8 +42,9 @@ _MIN_POLL = 1.0
 _AFTER_FAILURE = 60.0
 """GitHub charges for errors, so a short `poll` does not apply to them."""
 _HEAD_START = 20.0
-_THREADS = 24
-"""With four polls at once, still under the 100 requests that GitHub allows at a time."""
+_THREADS = 50
+_POLL_THREADS = 34
+"""Fewer, since the looks that are under way must fit in what the pace keeps back from polls."""
 
 
 @dataclass
@@ -53,6 +55,8 @@ class Sweep:
     faults: list[str] = field(default_factory=list)
     """Why it is not complete."""
     retry_in: float = 0
+    ended: list[Ledger] = field(default_factory=list)
+    """Closed or opted out, and not yet archived."""
     goes_on_in: float | None = None
     """Set when a poll left pull requests for later, to keep within GitHub's limit for a minute."""
 
@@ -135,6 +139,7 @@ class Supervisor:
         for sweep in sweeps:
             for plan in sweep.plans:
                 workspace.transact(partial(self._attend, workspace, plan, hurry))
+            archive_old(workspace, sweep.ended)
             workspace.transact(partial(self._swept, workspace, sweep))
         return sweeps
 
@@ -153,7 +158,7 @@ class Supervisor:
         try:
             self.github.poll_wait(workspace)
             project = sweep.project = read_project(reader, watch)
-            numbers = _concerned(workspace, reader, project)
+            numbers = _concerned(workspace, reader, project, sweep)
         except HeelerError as error:
             sweep.fail(watch.repo, error)
             return sweep
@@ -168,7 +173,7 @@ class Supervisor:
             return look(workspace, reader, project, number)
 
         jobs = {n: partial(look_if_room, n) for n in sorted(numbers, key=looked_at.__getitem__)}
-        looks = sorted(filter(None, _each(sweep, jobs)), key=lambda one: one.ledger.number)
+        looks = sorted(filter(None, _each(sweep, jobs, _POLL_THREADS)), key=lambda one: one.ledger.number)
         _plan(workspace, [(sweep, reader)], [looks])
         if left:
             # Repositories wait for the same moment, so the one that is most behind comes a little earlier.
@@ -206,13 +211,14 @@ class Supervisor:
         ledger = ledger.but(runs=ledger.runs + 1, standing=None)
         run = run_of(ledger.repo, ledger.number, ledger.runs)
         pull = {"repo": ledger.repo, "number": ledger.number}
-        return [Save(ledger), self._runs.start(workspace, run, TREE, {"pull": pull})]
+        start = self._runs.start(workspace, run, TREE, {"pull": pull})
+        return [Save(ledger), *track(workspace, ledger), start]
 
 
 def _looks(workspace: Workspace, watch: Watch, sweep: Sweep, reader: Reader) -> list[Look]:
     try:
         project = sweep.project = read_project(reader, watch)
-        numbers = _concerned(workspace, reader, project)
+        numbers = _concerned(workspace, reader, project, sweep)
     except HeelerError as error:
         sweep.fail(watch.repo, error)
         return []
@@ -226,10 +232,10 @@ def _plan(workspace: Workspace, sweeps: Sequence[tuple[Sweep, Reader]], found: S
         sweep.plans = _each(sweep, jobs)
 
 
-def _each(sweep: Sweep, jobs: Mapping[int, Callable[[], T]]) -> list[T]:
+def _each(sweep: Sweep, jobs: Mapping[int, Callable[[], T]], threads: int = _THREADS) -> list[T]:
     """Runs a job for each pull request, side by side. One that fails becomes a fault of the sweep."""
     results = []
-    with ThreadPoolExecutor(_THREADS, "look") as pool:
+    with ThreadPoolExecutor(threads, "look") as pool:
         outcomes = {number: pool.submit(job) for number, job in jobs.items()}
         try:
             for number, outcome in outcomes.items():
@@ -242,8 +248,10 @@ def _each(sweep: Sweep, jobs: Mapping[int, Callable[[], T]]) -> list[T]:
     return results
 
 
-def _concerned(workspace: Workspace, reader: Reader, project: Project) -> list[int]:
+def _concerned(workspace: Workspace, reader: Reader, project: Project, sweep: Sweep) -> list[int]:
     """One that has a run is looked at even if it is not listed: only that shows why it is not."""
-    live = {ledger.number for ledger in ledgers_of(workspace, project.repo) if ledger.is_live}
     listed = {pull.number for pull in reader.open_pulls(project.repo) if project.opts_in(pull.labels)}
-    return sorted(live | listed)
+    unlisted = set(current_numbers(workspace, project.repo)) - listed
+    others = [ledger_of(workspace, project.repo, number) for number in sorted(unlisted)]
+    sweep.ended = [ledger for ledger in others if not ledger.is_live]
+    return sorted(listed | {ledger.number for ledger in others if ledger.is_live})

@@ -1,5 +1,6 @@
 """The commands that show how pull requests stand."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,17 +13,57 @@ app = typer.Typer()
 @app.command()
 def status(
     as_json: Annotated[bool, typer.Option("--json", help="One line for every pull request.")] = False,
+    export: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write Markdown pages and NDJSON metrics there.")
+    ] = None,
     stack: Stack = None,
 ) -> None:
     """Show every pull request at a glance."""
-    from heeler.cli.status import run_status
+    from heeler.cli.status import run_export, run_status
 
-    run_status(as_json=as_json, stack=stack)
+    if export is None:
+        run_status(as_json=as_json, stack=stack)
+    elif as_json:
+        raise typer.BadParameter("--export writes files, so leave --json out.")
+    else:
+        run_export(export, stack)
+
+
+@app.command()
+def stats(
+    repos: Annotated[
+        list[str] | None, typer.Argument(metavar="[OWNER/REPO]...", help="Default: all.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One line for each agent and repository.")] = False,
+    stack: Stack = None,
+) -> None:
+    """Show rounds to done, stop reasons and time waited."""
+    from heeler.cli.stats import run_stats
+
+    run_stats(repos or [], as_json=as_json, stack=stack)
+
+
+@app.command()
+def doctor(
+    repo: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="A name or a URL.")],
+    create_labels: Annotated[
+        bool, typer.Option("--create-labels", help="Create the missing labels.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One line for every finding.")] = False,
+    config: Config = None,
+    stack: Stack = None,
+) -> None:
+    """Check that a repository is ready to be watched."""
+    from heeler.cli.doctor import run_doctor
+
+    raise typer.Exit(
+        run_doctor(repo, create_labels=create_labels, as_json=as_json, config=config, stack=stack)
+    )
 
 
 @app.command()
 def why(
-    pull: Annotated[str, typer.Argument(metavar="OWNER/REPO#N", help="A pull request, or its URL.")],
+    pull: Annotated[str, typer.Argument(metavar="OWNER/REPO#N", help="A pull request, its URL, or a trace.")],
     config: Config = None,
     stack: Stack = None,
 ) -> None:

@@ -1,23 +1,31 @@
 """Writes the instruction that opens a round."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
 from heeler.core.values import Json
 from heeler.keepalive import markers
+from heeler.keepalive.evidence.collect import change_requests, failures
+from heeler.keepalive.evidence.quoted import quoted_failures, quoted_reviews
 from heeler.keepalive.ledger import Task
 from heeler.keepalive.look import Look
 from heeler.keepalive.memory import marker_for
 from heeler.keepalive.project import TEMPLATE_PATH
-from heeler.keepalive.quoting import BREAK, Quoter, link
+from heeler.keepalive.quoting import BREAK, Quoter
+from heeler.keepalive.reasons import Reason
 from heeler.prompts.templates import TemplateError, render
 from heeler.services.github.reader import Reader
 
-# Together with the template's own words, these stay under GitHub's limit for a comment.
+COMMENT_LIMIT = 65_536
+_DISPATCH_LIMIT = 60_000
+"""Bytes of JSON. A dispatch carries the instruction in a payload of at most 64 KB."""
+_SHARES = (1, 1 / 2, 1 / 4, 1 / 16)
+"""Of the sizes below. Quoting makes text longer, and a template adds its own, so each is tried in turn."""
+_EVIDENCE_CHARS = 24_000
 _SCOPE_CHARS = 4_000
 _LIST_CHARS = 15_000
-_MAX_CHECKS = 10
 
 
 def next_marks(look: Look) -> markers.Marks:
@@ -35,13 +43,30 @@ def instruction(look: Look, reader: Reader) -> str:
     source, origin = _built_in(), "instruction.md"
     if project.template is not None:
         source, origin = project.template, TEMPLATE_PATH
-    text = render(source, _variables(look, marks), origin=origin).strip()
-    if not text:
-        raise TemplateError(
-            f"{origin}:1: the template gives no text. Write an instruction, or delete the file."
-        )
+    ledger, quote = look.ledger, quoter_for(look)
+    in_full = look.decision.reason is Reason.FIX_CI
+    failed = failures(reader, ledger.repo, look.snapshot.ci.failed, in_full=in_full)
+    requests = change_requests(reader, ledger.repo, ledger.number, look.reviews)
+    dispatched = project.settings.agents[ledger.agent].dispatch
+    for share in _SHARES:
+        room = int(_EVIDENCE_CHARS * share)
+        variables = _variables(look, marks, share) | {
+            "failing_checks": quoted_failures(failed, quote, room),
+            "reviews": quoted_reviews(requests, quote, room),
+        }
+        text = render(source, variables, origin=origin, max_chars=4 * COMMENT_LIMIT).strip()
+        if not text:
+            raise TemplateError(
+                f"{origin}:1: the template gives no text. Write an instruction, or delete the file."
+            )
+        body = _framed(text, look, marks)
+        if len(json.dumps(body)) <= _DISPATCH_LIMIT if dispatched else len(body) <= COMMENT_LIMIT:
+            return body
+    raise TemplateError(f"{origin}:1: the template gives more text than GitHub takes. Shorten it.")
 
-    mention = project.settings.agents[look.ledger.agent].mention
+
+def _framed(text: str, look: Look, marks: markers.Marks) -> str:
+    mention = look.project.settings.agents[look.ledger.agent].mention
     if not mention and text.startswith("<"):
         text = BREAK + text  # or a comment at its start would be read as one more marker
     signature = f"<sub>Posted by Heeler. Trace `{marks.trace}`.</sub>"
@@ -62,10 +87,10 @@ def _built_in() -> str:
     return files(__package__).joinpath("instruction.md").read_text(encoding="utf-8")
 
 
-def _variables(look: Look, marks: markers.Marks) -> dict[str, Json]:
+def _variables(look: Look, marks: markers.Marks, share: float) -> dict[str, Json]:
     """Everything that came from the pull request is quoted here, so no template can forget to."""
     ledger, pull, quote = look.ledger, look.snapshot.pull, quoter_for(look)
-    scope = look.snapshot.checklist.scope
+    scope, room = look.snapshot.checklist.scope, int(_LIST_CHARS * share)
     return {
         "round": marks.round,
         "attempt": marks.attempt,
@@ -78,23 +103,18 @@ def _variables(look: Look, marks: markers.Marks) -> dict[str, Json]:
         "title": quote.line(pull.title),
         "base": quote.line(pull.base_ref),
         "head": quote.line(pull.head_ref),
-        "scope": quote.block(scope, _SCOPE_CHARS) if scope.strip() else "",
-        "tasks": _listed([task for task in ledger.tasks if task.section == "tasks"], quote),
-        "acceptance": _listed([task for task in ledger.tasks if task.section == "acceptance"], quote),
+        "scope": quote.block(scope, int(_SCOPE_CHARS * share)) if scope.strip() else "",
+        "tasks": _listed([task for task in ledger.tasks if task.section == "tasks"], quote, room),
+        "acceptance": _listed([task for task in ledger.tasks if task.section == "acceptance"], quote, room),
         "next_task": next((task.number for task in ledger.tasks if not task.done), None),
         "tasks_done": ledger.tasks_done,
         "tasks_total": len(ledger.tasks),
-        "failing_checks": [
-            {"name": quote.line(check.name, 200), "url": quote.line(link(check.url), 600)}
-            for check in look.snapshot.ci.failed[:_MAX_CHECKS]
-        ],
     }
 
 
-def _listed(tasks: Sequence[Task], quote: Quoter) -> str:
+def _listed(tasks: Sequence[Task], quote: Quoter, room: int) -> str:
     """Where not all fit, the open ones come first."""
     lines: dict[int, str] = {}
-    room = _LIST_CHARS
     for task in sorted(tasks, key=lambda task: task.done):
         line = f"- [{'x' if task.done else ' '}] {task.number}. {quote.line(task.text, 1_000)}"
         room -= len(line) + 1

@@ -8,7 +8,7 @@ from heeler.core.errors import RetryLater
 MINUTE = 60.0
 MOST = 850
 """The rest is for writes, which count five times."""
-FOR_POLLS = 620
+FOR_POLLS = 540
 """A poll starts no look beyond this. The rest is for the looks under way, and for the runs."""
 
 

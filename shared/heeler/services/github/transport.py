@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from urllib.parse import SplitResult, urljoin, urlsplit
 
 from heeler.core.errors import HeelerError
@@ -19,6 +19,8 @@ TIMEOUT = 15
 """Seconds for a request, from connecting to the reply's last byte, redirects included."""
 
 _MAX_REDIRECTS = 3
+_READS_AT_ONCE = 80
+"""GitHub allows 100 requests at a time. A write never waits its turn, since it holds a lease."""
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 
 
@@ -34,6 +36,7 @@ class Transport:
         self._lock = threading.Lock()
         self._idle: list[Channel] = []
         self._closed = False
+        self._reading = threading.Semaphore(_READS_AT_ONCE)
 
     def request(
         self,
@@ -53,8 +56,8 @@ class Transport:
         name = f"{verb} {target.partition('?')[0]}"
         # After a 302 or 303 a write may have been made, so it is not sent on.
         redirects = (302, 303, 307, 308) if verb == "GET" and not link else (307, 308)
-        deadline = time.monotonic() + TIMEOUT
-        with self._channel() as channel:
+        with self._reading if verb == "GET" else nullcontext(), self._channel() as channel:
+            deadline = time.monotonic() + TIMEOUT
             for _ in range(_MAX_REDIRECTS + 1):
                 meter.admit(conditional=bool(etag))
                 try:

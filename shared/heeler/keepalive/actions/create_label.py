@@ -1,0 +1,65 @@
+"""Creates a label in a repository, when a person asks for it."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from heeler.conveyor.kinds import FindableKind, NotWritten, Refusal
+from heeler.conveyor.records import Action, Card, Risk
+from heeler.core.values import Json
+from heeler.keepalive import labels
+from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.watches import place_of
+from heeler.services.github.errors import GitHubError, Unavailable
+from heeler.services.github.names import parse_repo
+from heeler.services.github.transport import TIMEOUT
+from heeler.services.github.writer import Writer
+from heeler.store.records import Change
+from heeler.store.workspace import Workspace
+
+
+class NewLabel(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    repo: Annotated[str, AfterValidator(parse_repo)]
+    name: Annotated[str, Field(min_length=1, max_length=50)]
+    color: Annotated[str, Field(pattern="^[0-9a-f]{6}$")]
+    description: Annotated[str, Field(max_length=100)]
+
+
+class CreatingLabel(FindableKind[NewLabel]):
+    name = "keepalive.create-label"
+    arguments = NewLabel
+    risk = Risk.LOW
+    needs_a_person = True
+    timeout = TIMEOUT
+
+    def __init__(self, github: Callable[[], GitHubAccess]) -> None:
+        self._github = github
+
+    def place(self, args: NewLabel) -> str:
+        return place_of(args.repo)
+
+    def card(self, args: NewLabel) -> Card:
+        title = f"{args.repo}: create the label {args.name}"
+        return Card(title=title, body=args.description, subject=args.repo)
+
+    def guard(self, workspace: Workspace, action: Action, args: NewLabel) -> Sequence[Change]:
+        if labels.matching([args.name], [labels.REPOSITORY_PAUSE]):
+            raise Refusal("That label would pause the whole repository. Use `heeler pause` for that.")
+        return ()
+
+    def perform(self, workspace: Workspace, args: NewLabel) -> Json:
+        writer = Writer(*self._github().line(workspace, args.repo))
+        try:
+            writer.create_label(args.repo, args.name, args.color, args.description)
+        except GitHubError as error:
+            if isinstance(error, Unavailable) and error.sent:
+                raise
+            raise NotWritten(str(error)) from None
+        return {"label": args.name}
+
+    def find(self, workspace: Workspace, args: NewLabel) -> Json | None:
+        names = self._github().reader(workspace, args.repo).labels(args.repo)
+        return {"label": args.name} if args.name.casefold() in map(str.casefold, names) else None

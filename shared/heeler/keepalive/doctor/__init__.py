@@ -1,0 +1,1 @@
+"""Finds out whether a repository is ready for the keepalive."""

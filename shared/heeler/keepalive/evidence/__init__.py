@@ -1,0 +1,1 @@
+"""What an instruction quotes: failing checks, their logs, and review comments."""

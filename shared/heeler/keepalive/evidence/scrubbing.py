@@ -1,0 +1,54 @@
+"""Takes timestamps, colour codes and secrets out of what a CI job printed."""
+
+import re
+from collections.abc import Iterator
+
+from heeler.core.logs import MASK, masked
+from heeler.keepalive.quoting import clip
+
+_TIMESTAMP = re.compile(r"\A\ufeff?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?")
+_ESCAPE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_KEY_BEGINS = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY")
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}\W*\Z")
+_BY_SHAPE = re.compile(
+    r"""\b(?:AKIA|ASIA)[0-9A-Z]{16}\b
+      | \b(?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|glpat-|pypi-|AIza)[\w-]{20,}
+      | \b(?:npm|hf)_[A-Za-z0-9]{30,}
+      | (?<=hooks\.slack\.com/)[\w/]+
+      | -----BEGIN\ [A-Z ]*PRIVATE\ KEY.*
+    """,
+    re.VERBOSE,
+)
+_BY_NAME = re.compile(
+    r"""( (?:token|secret|passw(?:or)?d|(?:api|access|secret|private|account)[_-]?key|credentials?
+            |authorization|cookie|signature|\bsig)
+          (?:["']?[ ]*(?::(?!:)|=(?!=))[ ]*) | --(?:token|password|secret|api-key)[ ]+ )
+        ( "[^"]+" | '[^']+' | (?:(?:basic|bearer|token)[ ]+)?[^\s"'&,;]+ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_LONGEST_LINE = 2_000
+
+
+def plain_lines(text: str) -> Iterator[str]:
+    """As a terminal would leave them. They may still hold secrets, but no lines of a private key."""
+    in_key = False
+    for raw in text.split("\n"):
+        line = _TIMESTAMP.sub("", raw).rstrip("\r").rpartition("\r")[2]
+        line = _CONTROL.sub("", _ESCAPE.sub("", line)).rstrip()
+        if len(line) > _LONGEST_LINE:
+            # Cut between words: nothing would recognise half of a secret.
+            line = line[:_LONGEST_LINE].rpartition(" ")[0] + " …"
+        if in_key and (not line or _KEY_LINE.search(line) or "Proc-Type:" in line):
+            continue
+        in_key = bool(_KEY_BEGINS.search(line))
+        yield line
+
+
+def without_secrets(line: str) -> str:
+    return _BY_NAME.sub(lambda found: found[1] + MASK, _BY_SHAPE.sub(MASK, masked(line)))
+
+
+def scrubbed(text: str, limit: int) -> str:
+    return clip("\n".join(map(without_secrets, plain_lines(text))).strip(), limit)

@@ -1,0 +1,1 @@
+"""What became of pull requests: the archive, the export and the statistics."""

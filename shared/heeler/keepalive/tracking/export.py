@@ -1,0 +1,80 @@
+"""Writes the status of every pull request to a folder. A reader never sees half of a file."""
+
+import json
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from heeler.core.errors import HeelerError
+from heeler.keepalive.ledger import ledgers_of
+from heeler.keepalive.overview import Row, standing_under
+from heeler.keepalive.pauses import pauses_of
+from heeler.keepalive.tracking.archive import current_numbers, tracked_repos
+from heeler.keepalive.tracking.metrics import metrics
+from heeler.keepalive.tracking.pages import index_page, pull_page
+from heeler.keepalive.watches import watches_of
+from heeler.store.workspace import Workspace
+
+INDEX = "keepalive_status.md"
+METRICS = "keepalive_metrics.ndjson"
+ARCHIVE = "archive"
+
+
+def export(workspace: Workspace, folder: Path) -> int:
+    """The number of pull requests. An index is written after the pages that it links to."""
+    names = [*(watch.repo for watch in watches_of(workspace)), *tracked_repos(workspace)]
+    listed: list[tuple[Row, str]] = []
+    moved: list[Path] = []
+    try:
+        for key, repo in sorted({name.lower(): name for name in names}.items()):
+            current, old_places = _export_repo(workspace, repo, folder / key)
+            listed += [(row, f"{key}/{_name(row)}") for row in current]
+            moved += old_places
+        _write(folder / INDEX, index_page("Keepalive status", listed, len(moved) - len(listed)))
+        for path in moved:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise HeelerError(f"Cannot export to {error.filename or folder}: {error.strerror}.") from None
+    return len(moved)
+
+
+def _export_repo(workspace: Workspace, repo: str, folder: Path) -> tuple[list[Row], list[Path]]:
+    """The rows that are not archived, and for every page, the place where it does not belong now."""
+    pauses, ledgers = pauses_of(workspace), ledgers_of(workspace, repo)
+    numbers = set(current_numbers(workspace, repo))
+    rows = [Row(one, standing_under(pauses, one, one.standing)) for one in ledgers if one.standing]
+    old_places = []
+    for row in rows:
+        here, archived = folder / _name(row), folder / ARCHIVE / _name(row)
+        place, other = (here, archived) if row.ledger.number in numbers else (archived, here)
+        _write(place, pull_page(row))
+        old_places.append(other)
+    _write(folder / METRICS, _ndjson(rows))
+    current = [row for row in rows if row.ledger.number in numbers]
+    linked = [(row, _name(row)) for row in current]
+    _write(folder / INDEX, index_page(f"Keepalive status: {repo}", linked, len(rows) - len(current)))
+    return current, old_places
+
+
+def _name(row: Row) -> str:
+    return f"pr-{row.ledger.number}.md"
+
+
+def _ndjson(rows: Iterable[Row]) -> str:
+    records = sorted((one for row in rows for one in metrics(row.ledger)), key=lambda one: one["timestamp"])
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
+def _write(path: Path, text: str) -> None:
+    data = text.encode()
+    with suppress(FileNotFoundError):
+        if path.read_bytes() == data:
+            return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

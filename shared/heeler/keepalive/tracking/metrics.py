@@ -1,0 +1,41 @@
+"""A pull request's history as metrics: one record for each change of reason, round or task count."""
+
+from collections.abc import Iterator
+from datetime import UTC
+
+from heeler.core.values import Json
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.reasons import Reason, Verdict
+
+_BY_CHOICE = (Reason.CLOSED, Reason.NOT_OPTED_IN, Reason.PAUSED)
+_SETBACKS = (
+    Reason.FIX_CI,
+    Reason.RESOLVE_CONFLICT,
+    Reason.CI_RERUN,
+    Reason.BASE_RED,
+    Reason.AGENT_UNAVAILABLE,
+)
+
+
+def is_trouble(reason: Reason) -> bool:
+    """A stop that nobody asked for."""
+    return reason.verdict is Verdict.STOP and reason not in _BY_CHOICE
+
+
+def metrics(ledger: Ledger) -> Iterator[dict[str, Json]]:
+    before = None
+    for moment in ledger.history:
+        reason = moment.reason
+        yield {
+            "pr_number": ledger.number,
+            "iteration": moment.round,
+            "timestamp": f"{moment.at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "action": reason.verdict.value,
+            "error_category": reason.value if is_trouble(reason) or reason in _SETBACKS else "none",
+            "duration_ms": round((moment.at - before.at).total_seconds() * 1000) if before else 0,
+            "tasks_total": moment.tasks_total,
+            "tasks_complete": moment.tasks_done,
+            "repo": ledger.repo,
+            "trace": moment.trace,
+        }
+        before = moment

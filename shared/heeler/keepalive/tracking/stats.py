@@ -1,0 +1,70 @@
+"""Rounds to done, stop reasons and time waited, by agent and by repository."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.reasons import Reason, Verdict
+from heeler.keepalive.tracking.metrics import is_trouble
+
+
+@dataclass(frozen=True)
+class Stats:
+    by: str
+    """Either "agent" or "repo"."""
+    name: str
+    pulls: int
+    done: int
+    rounds: int
+    median_rounds_to_done: float | None
+    most_rounds_to_done: int | None
+    stops: dict[str, int]
+    """How many pull requests have stopped for each reason, most first."""
+    waited_seconds: dict[str, int]
+
+
+def stats_of(ledgers: Sequence[Ledger], now: datetime) -> list[Stats]:
+    """A pull request counts for the agent that it has now."""
+    groups: defaultdict[tuple[str, str], list[Ledger]] = defaultdict(list)
+    for ledger in ledgers:
+        if ledger.standing:
+            groups["agent", ledger.agent or "-"].append(ledger)
+            groups["repo", ledger.repo].append(ledger)
+    return [_summed(by, name, group, now) for (by, name), group in sorted(groups.items())]
+
+
+def _summed(by: str, name: str, ledgers: Sequence[Ledger], now: datetime) -> Stats:
+    to_done = [ledger.done_after for ledger in ledgers if ledger.done_after is not None]
+    waited: Counter[str] = Counter()
+    for ledger in ledgers:
+        for reason, seconds in _spells(ledger, now):
+            if reason.verdict is Verdict.WAIT:
+                waited[reason.value] += round(seconds)
+    return Stats(
+        by=by,
+        name=name,
+        pulls=len(ledgers),
+        done=len(to_done),
+        rounds=sum(ledger.rounds for ledger in ledgers),
+        median_rounds_to_done=median(to_done) if to_done else None,
+        most_rounds_to_done=max(to_done, default=None),
+        stops=dict(Counter(reason.value for one in ledgers for reason in _stops(one, now)).most_common()),
+        waited_seconds=dict((+waited).most_common()),
+    )
+
+
+def _spells(ledger: Ledger, now: datetime) -> Iterator[tuple[Reason, float]]:
+    yield from ledger.waited.items()
+    for last in ledger.history[-1:]:
+        yield last.reason, max(0.0, (now - last.at).total_seconds())
+
+
+def _stops(ledger: Ledger, now: datetime) -> list[Reason]:
+    reasons = {reason for reason, _ in _spells(ledger, now) if is_trouble(reason)}
+    # The label that follows an escalation is no second stop.
+    if any(reason.escalates for reason in reasons):
+        reasons.discard(Reason.NEEDS_HUMAN)
+    return sorted(reasons)

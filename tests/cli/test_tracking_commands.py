@@ -1,0 +1,39 @@
+"""`heeler status --export`, its notices, `heeler stats` and `heeler why TRACE`."""
+
+from heeler.app.storage import open_home
+from heeler.core.clock import SystemClock
+from heeler.keepalive.markers import trace_for
+from heeler.runs.notices import tell
+from heeler.store.workspace import Workspace
+from tests.e2e.world import REPO
+
+
+def test_history_is_found_even_when_the_repository_is_no_longer_watched(heeler):
+    heeler.open_pr()
+    heeler.once()
+    heeler("unwatch", REPO)
+    assert f"round 1 of {REPO}#1" in heeler("why", trace_for(REPO, 1, 1)).out
+    assert "not on record" in heeler("why", trace_for(REPO, 1, 2)).err
+    assert [(row["name"], row["rounds"]) for row in heeler("stats", "--json").rows] == [
+        ("codex", 1),
+        (REPO, 1),
+    ]
+    assert "Rounds to done" in heeler("stats", REPO).out
+    assert heeler("status", "--export", str(heeler.folder / "out")).status == 0
+    assert f"]({REPO}/pr-1.md)" in (heeler.folder / "out/keepalive_status.md").read_text()
+
+
+def test_bad_input_is_named(heeler):
+    (heeler.folder / "file").touch()
+    assert "Cannot export to" in heeler("status", "--export", str(heeler.folder / "file")).err
+    assert "No round has the trace" in heeler("why", "abcdef-pr1-r1").err
+    assert (heeler("why", "abc").status, heeler("stats", "no/such").status) == (2, 2)
+
+
+def test_status_shows_notices_as_plain_text(heeler):
+    with open_home(heeler.home, SystemClock()) as backends:
+        workspace = Workspace(backends)
+        workspace.commit(tell(workspace, "key", "codex is out of quota", "\x1b[2J", subject="a/b#1"))
+    out = heeler("status").out
+    assert "a/b#1: codex is out of quota" in out
+    assert "\x1b" not in out
