@@ -243,6 +243,7 @@ def real_process(home, github):
 
 
 def test_two_real_processes_on_one_home_instruct_each_pull_request_once(tmp_path):
+    (tmp_path / "heeler.toml").write_text("[keepalive]\nmax_concurrent = 20")
     github = GitHub(SystemClock())
     pulls = [
         github.repo(REPO).open_pull(body=body_with("[ ]"), labels=["agents:keepalive"]) for _ in range(20)

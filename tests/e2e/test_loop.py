@@ -111,7 +111,7 @@ def test_a_task_that_is_taken_out_of_the_body_stays_in_the_instructions(world):
     [
         (lambda pr: pr.edit(body_with("[x][ ]")), "next-tasks"),
         (lambda pr: pr.check(conclusion="failure"), "fix-ci"),
-        (lambda pr: setattr(pr, "mergeable", False), "resolve-conflict"),
+        (lambda pr: pr.repo.advance(pr), "resolve-conflict"),
     ],
 )
 def test_done_resumes_when_it_no_longer_holds(world, change, reason):
