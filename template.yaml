@@ -121,7 +121,7 @@ Resources:
       # Changing this makes a new key, which cannot vouch for what the old one signed.
       GenerateSecretString:
         PasswordLength: 64
-        ExcludeCharacters: ghijklmnopqrstuvwxyz
+        ExcludeCharacters: 'ghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
         ExcludePunctuation: true
         ExcludeUppercase: true
 

@@ -109,7 +109,18 @@ def deploy(emulator, folder, parameters, modules):
     )
     assert done.returncode == 0, done.stdout[-6000:]
     _name_batches_apart(emulator.client("iam"))
+    _unpack_once(emulator.client("lambda"), folder / "build/Libraries/python")
     return done.stdout
+
+
+def _unpack_once(functions, libraries):
+    """ministack unpacks a layer at every cold start, which takes long. Only the webhook is left to do so."""
+    for function in functions.list_functions()["Functions"]:
+        if "webhook" not in function["Handler"]:
+            variables = function["Environment"]["Variables"] | {"PYTHONPATH": str(libraries)}
+            functions.update_function_configuration(
+                FunctionName=function["FunctionName"], Layers=[], Environment={"Variables": variables}
+            )
 
 
 def _name_batches_apart(iam):
