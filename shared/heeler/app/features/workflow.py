@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from heeler.app.feature import Feature
 from heeler.runs.work import Duty
+from heeler.workflow.ask_task import ask_task
 from heeler.workflow.follower import Follower
 from heeler.workflow.pull_task import pull_task
 from heeler.workflow.tasks import TaskKind
@@ -17,7 +18,11 @@ if TYPE_CHECKING:
 
 class Workflow(Feature):
     def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
-        kinds: list[TaskKind[Any]] = [tree_task(engine.runs), pull_task(lambda: engine.keepalive)]
+        kinds: list[TaskKind[Any]] = [
+            tree_task(engine.runs),
+            pull_task(lambda: engine.keepalive),
+            ask_task(engine.conveyor.proposals, engine.conveyor.callbacks),
+        ]
         return Follower(kinds, cache(_step_functions)).duties
 
 
