@@ -7,7 +7,7 @@ from heeler.api.problems import as_problem
 from heeler.app.api import AppServices
 from heeler.app.application import App
 from heeler.store.table import StoreError
-from heeler_functions.process import process_app
+from heeler_functions.process import invoke
 
 
 def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
@@ -16,6 +16,6 @@ def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
     try:
-        return handle(process_app(), event)
+        return invoke(handle, event, context)
     except StoreError as error:
         return as_problem(error).reply()

@@ -1,7 +1,7 @@
 """Heeler's place on AWS. A function is told of it in its environment; a command asks CloudFormation."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,7 +58,7 @@ class Stack:
         )
 
     def app(
-        self, *, places: Collection[str] | None = None, observer: Callable[[Any], None] | None = None
+        self, *, places: Container[str] | None = None, observer: Callable[[Any], None] | None = None
     ) -> App:
         return App(self.backends, read_environment(), secrets=self.secrets, places=places, observer=observer)
 
