@@ -291,7 +291,7 @@ def test_a_loopback_server_is_not_reached_through_a_proxy(server, elsewhere, rea
 
 
 def test_the_meter_can_hold_a_request_back(server, reader, meter):
-    def refuse():
+    def refuse(*, conditional):
         raise RetryLater("spent", 5)
 
     meter.admit = refuse
