@@ -25,6 +25,11 @@ export function sentence(name) {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
+/** Text in which `backticks` mark code. Nothing else in it is formatting. */
+export function prose(text) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", null, part) : part));
+}
+
 function fromNow(moment) {
   const seconds = (new Date(moment) - Date.now()) / 1000;
   const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];

@@ -10,7 +10,7 @@ import { timingSection } from "./notifications/timing.js";
 
 export default {
   title: "Notifications",
-  summary: "Push, channels, quiet hours, escalation",
+  summary: "Where notices go, and when",
   icon: "M6 11a6 6 0 0 1 12 0v4l2 3H4l2-3zM10 21h4",
   order: 40,
 

@@ -6,7 +6,7 @@ import { ago, counted, dateTime, sentence } from "../lib/format.js";
 import { ask, field } from "../lib/forms.js";
 import { paged } from "../lib/live.js";
 import { go, href } from "../lib/router.js";
-import { badge, button, download, empty, facts, meta, note } from "../lib/ui.js";
+import { badge, button, download, empty, facts, list, meta, note } from "../lib/ui.js";
 
 const TEXT_FILTERS = { subject: "Pull request", trace: "Trace", actor: "Actor", action: "Action" };
 const TIME_FILTERS = { since: "From", until: "Before" };
@@ -35,36 +35,48 @@ export default {
       isFiltered && chips(filter),
       paged(view, "/v1/audit", {
         query: filter,
+        size: 100,
         // A search may read far back, so it is not repeated unasked.
         every: isFiltered ? undefined : 15,
         topics: ["inbox", "pulls"],
-        item: (entry) => entryRow(entry, opened),
+        item: (entry) => entry,
+        wrap: (entries) => list(byAction(entries).map((steps) => actionRow(steps, opened))),
         none: isFiltered ? empty("No entry matches", "Take a filter away to see more.") : empty("Nothing yet", "Every write that Heeler proposes or makes is recorded here."),
       }),
     );
   },
 };
 
-function entryRow(entry, opened) {
-  const only = (name) => entry[name] && h("a", { href: href(["audit"], { [name]: entry[name] }) }, entry[name]);
-  const ontoggle = ({ target }) => (target.open ? opened.add(entry.hash) : opened.delete(entry.hash));
+/** Each action's entries, oldest first. The actions stay newest first. */
+function byAction(entries) {
+  const actions = new Map();
+  for (const entry of entries) actions.set(entry.action, [...(actions.get(entry.action) ?? []), entry]);
+  return [...actions.values()].map((steps) => steps.sort((one, other) => one.number - other.number));
+}
+
+function actionRow(steps, opened) {
+  const last = steps.at(-1);
+  // Only the proposal holds the card's title, and a filter or the page's end may have cut that off.
+  const title = steps.find((entry) => entry.event === "proposed")?.detail.replace(`${last.subject}: `, "") || last.kind;
+  const decider = steps.findLast((entry) => ["approved", "rejected"].includes(entry.event)) ?? steps[0];
+  const only = (name, value = last[name]) => value && h("a", { href: href(["audit"], { [name]: value }) }, value);
+  const ontoggle = ({ target }) => (target.open ? opened.add(last.action) : opened.delete(last.action));
+  const step = (entry) =>
+    h(
+      "li",
+      null,
+      meta(h("strong", null, sentence(entry.event)), only("actor", entry.actor), dateTime(entry.at)),
+      entry.detail && h("p", { class: "text" }, entry.detail),
+      h("p", { class: "muted mono", title: entry.hash }, entry.hash.slice(0, 16)),
+    );
   const summary = h(
     "summary",
     { class: "row" },
-    h("div", { class: "row-text" }, h("div", { class: "audit-detail" }, entry.detail || entry.kind), h("div", { class: "muted" }, meta(entry.subject, entry.actor, ago(entry.at)))),
-    badge(sentence(entry.event), TONES[entry.event]),
+    h("div", { class: "row-text" }, h("div", { class: "audit-title" }, title), h("div", { class: "muted" }, meta(last.subject, decider.actor, ago(last.at)))),
+    badge(sentence(last.event), TONES[last.event]),
   );
-  const details = facts({
-    Time: dateTime(entry.at),
-    Kind: entry.kind,
-    Place: entry.place,
-    Subject: only("subject"),
-    Actor: only("actor"),
-    Trace: only("trace"),
-    Action: only("action"),
-    Hash: h("span", { class: "mono" }, entry.hash),
-  });
-  return h("li", null, h("details", { class: "audit-entry", open: opened.has(entry.hash), ontoggle }, summary, details));
+  const about = facts({ Kind: last.kind, Place: last.place, Subject: only("subject"), Trace: only("trace"), Action: only("action") });
+  return h("li", null, h("details", { class: "audit-action", open: opened.has(last.action), ontoggle }, summary, about, h("ol", null, steps.map(step))));
 }
 
 function chips(filter) {

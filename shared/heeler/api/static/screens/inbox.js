@@ -3,11 +3,12 @@
 import { get } from "../lib/api.js";
 import { choiceButtons } from "../lib/choices.js";
 import { h } from "../lib/dom.js";
-import { ago, sentence } from "../lib/format.js";
+import { ago, prose, sentence } from "../lib/format.js";
 import { paged } from "../lib/live.js";
+import { href } from "../lib/router.js";
 import { badge, empty, externalLink, meta, row, section } from "../lib/ui.js";
 
-const KIND_TONES = { approval: "info", "unknown-outcome": "bad" };
+const KIND_TONES = { approval: "info", done: "good", "unknown-outcome": "bad" };
 
 export default {
   title: "Inbox",
@@ -39,18 +40,19 @@ export default {
 };
 
 function itemCard(item, after) {
-  const subject = item.url ? externalLink(item.subject || "Open", item.url) : item.subject;
+  const pull = item.id.match(/^pull:(.+)\/(.+)#(\d+)$/)?.slice(1);
+  const labels = [badge(sentence(item.kind), KIND_TONES[item.kind] ?? "warn"), !pull && item.risk === "high" && badge("High risk", "bad")];
+  const about = pull
+    ? meta(h("a", { href: href(["pulls", ...pull]) }, "Tasks and rounds"), item.url && externalLink("GitHub", item.url))
+    : meta(item.url ? externalLink(item.subject || "Open", item.url) : item.subject, item.expires_at && ["Expires ", ago(item.expires_at)]);
+  // What is up for approval is shown character for character.
+  const paragraphs = pull ? item.body.split("\n\n").map(prose) : [item.body].filter(Boolean);
   return h(
     "article",
-    { class: "card stack" },
-    h(
-      "div",
-      { class: "spread" },
-      h("div", { class: "cluster" }, badge(sentence(item.kind), KIND_TONES[item.kind] ?? "warn"), item.risk === "high" && badge("High risk", "bad")),
-      h("span", { class: "muted" }, ago(item.since)),
-    ),
-    h("div", null, h("h2", null, item.title), h("p", { class: "muted" }, meta(subject, item.expires_at && ["expires ", ago(item.expires_at)]))),
-    item.body && h("p", { class: "text inbox-body" }, item.body),
+    { class: "card stack inbox-card" },
+    h("div", { class: "spread" }, h("div", { class: "cluster" }, labels), h("span", { class: "muted" }, ago(item.since))),
+    h("div", null, h("h2", null, item.title), h("p", { class: "muted" }, about)),
+    paragraphs.map((paragraph) => h("p", { class: "text" }, paragraph)),
     choiceButtons(item.choices, item.title, after),
   );
 }

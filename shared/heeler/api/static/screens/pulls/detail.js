@@ -1,0 +1,73 @@
+// One pull request: why it stands where it does, its tasks, and a timeline of its rounds.
+
+import { ApiError, get, path } from "../../lib/api.js";
+import { choiceButtons } from "../../lib/choices.js";
+import { h } from "../../lib/dom.js";
+import { ago, counted, prose, sentence } from "../../lib/format.js";
+import { icon } from "../../lib/icons.js";
+import { live } from "../../lib/live.js";
+import { href } from "../../lib/router.js";
+import { badge, card, externalLink, list, meta, note, row, section } from "../../lib/ui.js";
+import { standingBadge, taskProgress } from "./standing.js";
+
+const OUTCOME_TONES = { progress: "good", "no-progress": "warn", unanswered: "warn", refused: "bad" };
+
+export function pullPage(view) {
+  const [owner, repo, number] = view.parts;
+  if (!number) throw new ApiError(404, "This address names no pull request.");
+  const subject = `${owner}/${repo}#${number}`;
+  view.title(`${repo}#${number}`, href(["pulls"]));
+  view.tools(h("a", { class: "button", href: href(["audit"], { subject }) }, "Audit log"));
+  const page = live(view, {
+    load: () => get(path`/v1/pulls/${owner}/${repo}/${number}`, {}, view.signal),
+    topics: ["pulls"],
+    // The topic follows only the first of a long list.
+    every: 30,
+    draw: (pull) => h("div", { class: "stack roomy" }, summary(pull, page.reload), h("div", { class: "pull-parts" }, tasks(pull), timeline(pull))),
+  });
+  return page;
+}
+
+function summary(pull, after) {
+  return card(
+    h("div", null, h("h2", null, pull.title), h("p", { class: "muted" }, meta(externalLink(`${pull.repo}#${pull.number}`, pull.url), pull.agent, ago(pull.since)))),
+    h("div", { class: "pull-standing" }, standingBadge(pull), taskProgress(pull)),
+    h("p", { class: "text" }, prose(pull.message)),
+    pull.next_step && h("p", { class: "muted" }, prose(pull.next_step)),
+    pull.problem && note(pull.problem, "bad"),
+    !pull.watched && note("Its repository is no longer watched, so this may be out of date.", "warn"),
+    choiceButtons(pull.choices, pull.title, after),
+  );
+}
+
+function tasks(pull) {
+  const taskRow = (task) =>
+    row({
+      start: h("span", { class: task.done ? "pull-task good" : "pull-task", role: "img", "aria-label": task.done ? "Done" : "Open" }, icon(task.done ? "done" : "dot")),
+      title: prose(task.text),
+      detail: meta(task.section === "acceptance" && "Acceptance", task.done_in > 0 && `Round ${task.done_in}`, !task.listed && "No longer in the description"),
+    });
+  return section("Tasks", pull.tasks.length ? list(pull.tasks.map(taskRow)) : card(h("p", { class: "muted" }, "It has no checklist.")));
+}
+
+function timeline({ rounds }) {
+  const steps = h("ol", { class: "timeline" }, rounds.map(step).reverse());
+  return section("Rounds", card(rounds.length ? steps : h("p", { class: "muted" }, "No round has been posted.")));
+}
+
+function step(round) {
+  const tone = round.outcome ? OUTCOME_TONES[round.outcome] : "info";
+  const minutes = round.posted_at && round.ended_at && Math.round((new Date(round.ended_at) - new Date(round.posted_at)) / 60_000);
+  const name = `Round ${round.round}${round.attempt > 1 ? `, attempt ${round.attempt}` : ""}`;
+  return h(
+    "li",
+    { class: tone },
+    h("div", { class: "spread" }, h("h3", null, name), badge(round.outcome ? sentence(round.outcome) : round.posted_at ? "Posted" : "Posting", tone)),
+    h("p", { class: "muted" }, meta(round.reason && sentence(round.reason), round.agent, round.posted_at && ago(round.posted_at), minutes && `took ${counted(minutes, "minute")}`)),
+    h(
+      "p",
+      { class: "muted" },
+      meta(round.comment_url && externalLink("Instruction", round.comment_url), round.agent_url && externalLink("Agent's work", round.agent_url), round.commit && h("code", null, round.commit.slice(0, 7))),
+    ),
+  );
+}
