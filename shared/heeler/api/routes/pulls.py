@@ -143,6 +143,8 @@ def get_pull(call: Call, owner: Owner, repo: RepoName, number: Number) -> PullDe
 @router.inbox
 def wanting_a_person(call: Call, cursor: str | None, limit: int) -> Page[InboxItem]:
     found = lists.wanting(call.workspace, limit + 1, place_of(cursor))
+    if not found:
+        return Page(items=[], next_cursor=None)
     page = page_of(found, limit, lambda entry: entry.address.sort, lambda entry: entry.pull)
     watches, pauses = _watches(call), pauses_of(call.workspace)
     # A pause holds at once, though the ledger learns of it only at the next look.
