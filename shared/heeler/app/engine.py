@@ -27,7 +27,7 @@ F = TypeVar("F", bound=Feature)
 class Engine:
     def __init__(self, app: "App") -> None:
         self._app = app
-        features = self._features = [kind(app) for kind in feature_classes()]
+        features = self.features = [kind(app) for kind in feature_classes()]
         self.tools = Registry(lambda: [tool for feature in features for tool in feature.tools()])
         actions = [kind for feature in features for kind in feature.actions()]
         self.conveyor = Conveyor(app, [*actions, ToolAction(self.tools), FindableToolAction(self.tools)])
@@ -53,16 +53,16 @@ class Engine:
         self.worker = Worker(app.backends, duties, app.places)
 
     def feature(self, kind: type[F]) -> F:
-        return next(feature for feature in self._features if isinstance(feature, kind))
+        return next(feature for feature in self.features if isinstance(feature, kind))
 
     @property
     def keepalive(self) -> Supervisor:
         return self.feature(Keepalive).supervisor
 
     def flush(self) -> None:
-        for feature in self._features:
+        for feature in self.features:
             feature.flush(self._app.workspace)
 
     def close(self) -> None:
-        for feature in self._features:
+        for feature in self.features:
             feature.close()

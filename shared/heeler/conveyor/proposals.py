@@ -93,7 +93,7 @@ class Proposals:
             key=key_of_request(run, request.id),
             kind=request.args["kind"],
             args=request.args["args"],
-            proposer=Proposer.TREE,
+            proposer=Proposer.TREE if request.args.get("by_tree", True) else Proposer.MODEL,
             waiter=Waiter(run=run, request=request.id),
         )
         try:

@@ -1,0 +1,78 @@
+"""Wires up the assistant."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel
+
+from heeler.app.api import Offers
+from heeler.app.feature import Feature
+from heeler.assistant.context import Loader
+from heeler.assistant.effects import effect_kinds
+from heeler.assistant.extensions import Extending, Extension, SubtreeTool
+from heeler.assistant.gate import Gate
+from heeler.assistant.leaves import leaves
+from heeler.assistant.oracle import SUBTREE_TOOLS, oracle_tree, subtree_tools_tree
+from heeler.assistant.settings import ORACLE, SECTION, AssistantSettings
+from heeler.assistant.turns import Turns
+from heeler.runs.effects import EffectKind
+from heeler.runs.requests import RequestKind
+from heeler.runs.work import Duty
+from heeler.tools.calls import ToolCalls
+from heeler.trees.definition import Definition
+from heeler.trees.leaves import Leaves
+
+if TYPE_CHECKING:
+    from heeler.app.application import App
+    from heeler.app.engine import Engine
+
+
+class Assistant(Feature):
+    """Other features add to it as `heeler.assistant.extensions` says, and start turns with `turns`."""
+
+    SETTINGS: ClassVar[Mapping[str, type[BaseModel]]] = {SECTION: AssistantSettings}
+
+    turns: Turns
+    _engine: "Engine"
+    _tool_calls: ToolCalls
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self._extensions = cache(self._gather)
+
+    def trees(self) -> Mapping[str, Callable[[], Definition]]:
+        return {
+            ORACLE: oracle_tree,
+            SUBTREE_TOOLS: lambda: subtree_tools_tree(self._subtree_tools().values()),
+        }
+
+    def leaves(self) -> Leaves:
+        return leaves(self._subtree_tools)
+
+    def effects(self) -> Sequence[EffectKind[Any]]:
+        return effect_kinds(Loader(lambda: self._engine.tools, self._extensions))
+
+    def requests(self) -> Mapping[str, RequestKind]:
+        return {
+            "tool": Gate(lambda: self._tool_calls),
+            "action": Gate(lambda: self._engine.conveyor.proposals),
+        }
+
+    def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
+        self._engine = engine
+        self._tool_calls = ToolCalls(engine.tools, engine.effects, engine.conveyor.proposals)
+        self.turns = Turns(engine.runs)
+        return self.turns.duties
+
+    def services(self) -> Offers:
+        return {Turns: lambda: self.turns}
+
+    def _gather(self) -> list[Extension]:
+        return [feature.assistant() for feature in self._engine.features if isinstance(feature, Extending)]
+
+    def _subtree_tools(self) -> dict[str, SubtreeTool]:
+        return {tool.name: tool for extension in self._extensions() for tool in extension.subtree_tools}
+
+
+FEATURE = Assistant

@@ -1,0 +1,23 @@
+"""How a turn ended, read from its run."""
+
+from heeler.assistant.drafts import draft_of
+from heeler.assistant.records import Ending, Outcome
+from heeler.runs.records import Head
+from heeler.runs.step import Runs
+from heeler.store.workspace import Workspace
+from heeler.trees.messages import Status
+
+
+def outcome_of(workspace: Workspace, runs: Runs, head: Head) -> Outcome | None:
+    """None while it runs. Any tree can be a turn's: it sets `answer`, and may set `ending` and `note`."""
+    if head.status is Status.RUNNING:
+        return None
+    board = runs.blackboard(workspace, head.id)
+    answer, note, model = (str(board.get(key) or "") for key in ("answer", "note", "model"))
+    if head.status is Status.SUCCESS:
+        ending = next((known for known in Ending if known == board.get("ending")), Ending.ANSWERED)
+    else:
+        ending, note = Ending.STOPPED if head.cancelled else Ending.FAILED, head.error or "It failed."
+    if ending is Ending.STOPPED:
+        answer = answer or draft_of(workspace, head.id).text
+    return Outcome(ending=ending, answer=answer, note=note, model=model)

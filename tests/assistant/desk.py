@@ -1,0 +1,83 @@
+"""The whole engine with a scripted model, and a thread to talk to it in."""
+
+from unittest.mock import patch
+
+from heeler.app.feature import Feature
+from heeler.app.features import feature_classes
+from heeler.app.features.assistant import Assistant
+from heeler.assistant.extensions import Extension
+from heeler.assistant.threads import messages_after, new_thread, thread_of, turn_of
+from heeler.assistant.turns import Ask
+from heeler.conveyor.records import OPERATOR
+from heeler.conveyor.waiting import awaiting
+from heeler.store.records import Save
+from heeler.trees.loader import load_tree
+from tests.prompts.studio import Run, Studio
+
+
+class Desk(Studio):
+    """`tools`, `trees` (Lua, by name) and `extension` come in as a feature of the test's own."""
+
+    def __init__(self, folder, tools=(), trees=None, extension=None, **options):
+        class Extra(Feature):
+            def tools(self):
+                return tools
+
+            def trees(self):
+                return {
+                    name: lambda lua=lua: load_tree(lua, origin="t") for name, lua in (trees or {}).items()
+                }
+
+            def assistant(self):
+                return extension or Extension()
+
+        with patch("heeler.app.engine.feature_classes", lambda: [*feature_classes(), Extra]):
+            super().__init__(folder, **options)
+        self.turns = self.app.engine.feature(Assistant).turns
+        thread = new_thread(self.workspace, "owner")
+        self.workspace.commit([Save(thread)])
+        self.thread_id = thread.id
+
+    @property
+    def thread(self):
+        return thread_of(self.workspace, self.thread_id)
+
+    @property
+    def messages(self):
+        return messages_after(self.workspace, self.thread_id, limit=1000)
+
+    @property
+    def said(self):
+        return [(message.role, message.content) for message in self.messages]
+
+    @property
+    def waiting(self):
+        return awaiting(self.workspace).items
+
+    def begin(self, text, **options):
+        return Run(self, self.turns.start(self.workspace, self.thread, Ask(text, "owner", **options)).id)
+
+    def chat(self, text, **options):
+        """Goes as far as the turn can without a person."""
+        run = self.begin(text, **options)
+        self.work()
+        return run
+
+    def work(self, seconds=120):
+        """Does all that falls due within that time."""
+        until = self.clock.now() + seconds
+        self.host.drain()
+        while (due := self.host.next_due()) is not None and due <= until:
+            self.clock.advance(max(0, due - self.clock.now()))
+            self.host.drain()
+
+    def outcome(self, run):
+        return turn_of(self.workspace, run.id).outcome
+
+    def approve(self, waiting):
+        self.app.engine.conveyor.approvals.approve(self.workspace, waiting.id, OPERATOR, waiting.args_hash)
+        self.work()
+
+    def reject(self, waiting, reason=""):
+        self.app.engine.conveyor.approvals.reject(self.workspace, waiting.id, OPERATOR, reason)
+        self.work()
