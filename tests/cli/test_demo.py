@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import UTC, datetime
 
+import httpx
 import pytest
 
 DEMO = [sys.executable, "-m", "heeler", "demo"]
@@ -81,4 +83,24 @@ def test_it_fails_if_the_scene_does_not_come_to_rest(environment, tmp_path):
     assert done.returncode == 1
     assert done.stderr.startswith("heeler: The demo did not come to rest in 2 simulated minutes: #1 is at")
     assert "heeler watch" not in done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_with_serve_its_link_pairs_and_granting_rounds_posts_one(environment, tmp_path):
+    with subprocess.Popen([*DEMO, "--serve"], env=environment, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            url, code = next(line for line in demo.stdout if "#pair=" in line).strip().split("/#pair=")
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as app:
+                token = app.post("/v1/pair", json={"code": code}).json()["token"]
+                app.headers["authorization"] = f"Bearer {token}"
+                items = {item["subject"]: item for item in app.get("/v1/inbox").json()["items"]}
+                stalled = items["example/shop#3"]
+                assert datetime.fromisoformat(stalled["since"]) < datetime.now(UTC)
+                [grant] = [choice for choice in stalled["choices"] if choice["name"] == "grant-rounds"]
+                app.post(grant["path"], json=grant["body"]).raise_for_status()
+            assert "posted round 4 to @copilot" in next(line for line in demo.stdout if "#3" in line)
+        finally:
+            demo.send_signal(signal.SIGINT)
+            demo.communicate()
+    assert demo.returncode == 0
     assert not list(tmp_path.iterdir())

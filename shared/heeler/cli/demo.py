@@ -1,6 +1,7 @@
 """`heeler demo`: shows the scene, live on a terminal and as plain lines anywhere else."""
 
 import logging
+import math
 import signal
 import sys
 import threading
@@ -13,8 +14,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from heeler.access.devices import devices_of
+from heeler.access.pairing import CODE_LIFE
 from heeler.cli.output import complain, safe, say
 from heeler.cli.tables import STYLES
+from heeler.core.clock import SystemClock
 from heeler.core.logs import start_logging
 from heeler.core.text import counted
 from heeler.keepalive.ledger import Ledger
@@ -26,6 +30,7 @@ INTRO = (
 )
 BEAT = 0.3
 """Real seconds for reading one event."""
+_SERVE_EVERY = 0.5
 _RECENT = 7
 _STYLES = {**STYLES, "green": "green", "red": "red", "running": "yellow"}
 _WIDEST_DECISION = len("wait: agent-working")
@@ -33,7 +38,7 @@ _FULL_WIDTH = 80
 _UNLIMITED = 1000
 
 
-def run_demo() -> int:
+def run_demo(serve: bool) -> int:
     """The exit status."""
     start_logging(logging.WARNING)
     console = Console(highlight=False)
@@ -47,7 +52,22 @@ def run_demo() -> int:
             complain("The demo was interrupted. Nothing is left behind.")
             return 130
         say(*_summary(scene))
+        if serve:
+            _stay_up(scene, stop)
     return 0
+
+
+def _stay_up(scene: Scene, stop: threading.Event) -> None:
+    """From here on the scene keeps real time."""
+    clock, offered_at = SystemClock(), -math.inf
+    while not stop.is_set():
+        for event in scene.move_to(clock.now()):
+            say(_line(event).plain)
+        if clock.now() - offered_at >= CODE_LIFE and not devices_of(scene.app.workspace):
+            offered_at = clock.now()
+            say("", "Open the app with this link. It works once. Ctrl-C ends the demo.")
+            say(f"  {scene.pairing_link()}", "")
+        stop.wait(_SERVE_EVERY)
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
+from heeler.access.members import first_owner
+from heeler.access.pairing import offer
 from heeler.app.application import App
 from heeler.app.storage import open_home
 from heeler.conveyor.audit import read_audit
@@ -42,6 +44,8 @@ PATIENCE = 2 * 3600
 """Simulated seconds, so that a slow machine changes nothing."""
 _HEELER = "heeler"
 _MINUTE = 60
+_HEAD_START = 42 * _MINUTE
+"""The scene begins in the past, so that the app shows none of it as yet to come."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ CAST = (
             Turn(push=False, reply="I cannot reach the staging database."),
             Turn(push=False, reply="Trying the connection again."),
             Turn(push=False, reply="Still no access to staging."),
+            # Reached only if a person grants more rounds.
+            Turn(tick=3, reply="Staging is reachable again.", takes=15),
         ],
     ),
 )
@@ -115,7 +121,7 @@ class Totals:
 @contextmanager
 def open_scene(cast: Sequence[Role] = CAST) -> Iterator["Scene"]:
     """The app, its server and the stand-in stay up until the block ends, also once the scene is at rest."""
-    clock = ManualClock(SystemClock().now() // _MINUTE * _MINUTE)
+    clock = ManualClock((SystemClock().now() - _HEAD_START) // _MINUTE * _MINUTE)
     github, secret = GitHub(clock), secrets.token_hex(16)
     with _temporary_home() as home, open_home(home, clock) as backends, serve(github) as api_url:
         # Every field is given, so that none is taken from the user's variables.
@@ -165,17 +171,22 @@ class Scene:
     def play(self, patience: float = PATIENCE) -> Iterator[list[Event]]:
         """What happens at each moment when anyone has something to do, until all is at rest."""
         while True:
-            for agent in self._agents:
-                agent.act()
-            events = list(self._deliver())
-            self._host.drain()
-            yield [*events, *self._judgements(), *self._deliver()]
+            yield self._moment()
             moving = [row.ledger for row in self.rows() if not _rests(row.ledger)]
             if not moving:
                 return
             if self.elapsed >= patience:
                 raise HeelerError(self._unrest(moving))
             self._clock.advance(max(self._next_moment(self._start + patience) - self._clock.now(), 0.001))
+
+    def move_to(self, now: float) -> list[Event]:
+        """Does what has fallen due by then, such as what a person asked for in the app."""
+        self._clock.advance(max(now - self._clock.now(), 0.001))
+        return self._moment()
+
+    def pairing_link(self) -> str:
+        """Opens the app as its owner, once."""
+        return offer(self.app.workspace, first_owner(self.app.workspace)).link(self.url)
 
     def rows(self) -> list[Row]:
         return [Row(self._ledger(pull.number), _ci(pull)) for pull in self._repo.pulls.values()]
@@ -186,6 +197,13 @@ class Scene:
             audited_writes=sum(entry.event == State.EXECUTED for entry in read_audit(self.app.workspace)),
             charged_requests=sum(request.charged for request in self.github.requests),
         )
+
+    def _moment(self) -> list[Event]:
+        for agent in self._agents:
+            agent.act()
+        events = list(self._deliver())
+        self._host.drain()
+        return [*events, *self._judgements(), *self._deliver()]
 
     def _enter(self, role: Role) -> ScriptedAgent:
         body = "## Tasks\n" + "".join(f"- [ ] {task}\n" for task in role.tasks)
