@@ -10,7 +10,8 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
 from heeler.app.application import App
 from heeler.core.errors import HeelerError
-from heeler.services.github.webhooks import MAX_PAYLOAD, BadPayload, parse, verify
+from heeler.keepalive.github_app.records import nudge
+from heeler.services.github.webhooks import INSTALLATION_EVENTS, MAX_PAYLOAD, BadPayload, parse, verify
 from heeler.store.table import LimitExceeded, StoreError
 from heeler_functions.process import invoke
 
@@ -22,9 +23,9 @@ def handle(app: App, event: dict[str, Any]) -> dict[str, Any]:
     body = _body(request)
     if len(body) > MAX_PAYLOAD:
         return too_large()
-    if doubt := _doubt(app, body, request.headers.get("x-hub-signature-256")):
-        return _refuse(HTTPStatus.UNAUTHORIZED, doubt)
     try:
+        if doubt := _doubt(app, body, request.headers.get("x-hub-signature-256")):
+            return _refuse(HTTPStatus.UNAUTHORIZED, doubt)
         return _accept(app, request.headers, body)
     except (BadPayload, LimitExceeded) as error:
         return _refuse(HTTPStatus.BAD_REQUEST, str(error))
@@ -59,14 +60,16 @@ def _body(request: APIGatewayProxyEventV2) -> bytes:
 
 
 def _doubt(app: App, body: bytes, signature: str | None) -> str | None:
-    secret = app.secrets.webhook_secret()
-    if secret is None:
-        return "No webhook secret is set, so no delivery can be verified. Set HEELER_WEBHOOK_SECRET."
-    if not signature:
-        return "The X-Hub-Signature-256 header is missing. Give the webhook a secret on GitHub."
-    if not verify(secret, body, signature):
+    any_secret = False
+    for secret in app.webhook_secrets():
+        if not signature:
+            return "The X-Hub-Signature-256 header is missing. Give the webhook a secret on GitHub."
+        if verify(secret, body, signature):
+            return None
+        any_secret = True
+    if any_secret:
         return "The signature does not match. The webhook's secret on GitHub must be HEELER_WEBHOOK_SECRET."
-    return None
+    return "No webhook secret is set, so no delivery can be verified. Set HEELER_WEBHOOK_SECRET."
 
 
 def _accept(app: App, headers: dict[str, str], body: bytes) -> dict[str, Any]:
@@ -75,6 +78,8 @@ def _accept(app: App, headers: dict[str, str], body: bytes) -> dict[str, Any]:
         raise BadPayload("The X-GitHub-Event header is missing.")
     if kind == "ping":
         return reply(HTTPStatus.OK, "Pong.")
+    if kind in INSTALLATION_EVENTS and nudge(app.workspace):
+        return reply(HTTPStatus.ACCEPTED, "Recorded.")
     notice = parse(kind, body, headers.get("content-type", ""))
     if notice is None:
         return reply(HTTPStatus.OK, "Ignored: this event gives no cause to look again.")

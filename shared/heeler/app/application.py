@@ -1,12 +1,13 @@
 """What every handler is given. It is cheap to make: the engine and its libraries load on first use."""
 
 import threading
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from heeler.app.host_secrets import HomeSecrets, HostSecrets
 from heeler.core.environment import Environment
+from heeler.keepalive.github_app.records import WEBHOOK_SECRET, registration_of, workspace_of
 from heeler.keepalive.wakes import record_notice
 from heeler.services.github.webhooks import Notice
 from heeler.store.workspace import Backends, Workspace
@@ -40,7 +41,17 @@ class App:
 
     def receive(self, notice: Notice) -> bool:
         """Records that there is cause to look again. False if the repository is not watched."""
-        return record_notice(self.workspace, notice)
+        return record_notice(workspace_of(self.workspace, notice.repo), notice)
+
+    def webhook_secrets(self) -> Iterator[str]:
+        """The host's, then the App's, which is decrypted only if it is asked for."""
+        if secret := self.secrets.webhook_secret():
+            yield secret
+        if registration_of(self.workspace):
+            from heeler.app.secrets import secrets_of
+
+            if secret := secrets_of(self).get(self.workspace, WEBHOOK_SECRET):
+                yield secret
 
     @property
     def engine(self) -> "Engine":

@@ -11,6 +11,7 @@ import typer
 from heeler.app.application import App
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say, say_json
+from heeler.cli.reaching import reach
 from heeler.conveyor.approvals import find_action
 from heeler.conveyor.records import OPERATOR, State
 from heeler.keepalive.actions.create_label import CreatingLabel, NewLabel
@@ -28,7 +29,7 @@ def run_doctor(
     """The exit status."""
     repo = parse_repo(name)
     with opened(stack=stack) as app:
-        app.token()
+        app.workspace = reach(app, repo)
         watch = watch_of(app.workspace, repo) if stack and not config else None
         if watch is None:
             watch = Watch(repo=repo, place=place_of(repo), settings=keepalive_part(operator_settings(config)))

@@ -22,7 +22,7 @@ def show_secrets(within: str, as_json: bool, stack: str | None) -> None:
 
 def run_set(name: str, within: str, stack: str | None) -> None:
     with opened(stack=stack) as app:
-        secrets_of(app).put(workspace_named(app.workspace, within), name, _value())
+        secrets_of(app).put(workspace_named(app.workspace, within), name, read_value())
     say(f"Set {name}.")
 
 
@@ -39,7 +39,7 @@ def run_rotate(stack: str | None) -> None:
     say(f"Secrets encrypted under the new key: {count}.")
 
 
-def _value() -> str:
+def read_value() -> str:
     if sys.stdin.isatty():
         return getpass("Value: ")
     try:

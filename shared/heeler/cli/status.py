@@ -10,7 +10,7 @@ from heeler.core.clock import as_datetime
 from heeler.core.durations import format_duration
 from heeler.core.text import counted
 from heeler.core.values import Json
-from heeler.keepalive.overview import Row, overview
+from heeler.keepalive.overview import Row, overview_of_all
 from heeler.keepalive.quoting import clip
 from heeler.keepalive.tracking.export import INDEX, export
 
@@ -23,7 +23,7 @@ def run_export(folder: Path, stack: str | None) -> None:
 
 def run_status(*, as_json: bool, stack: str | None = None) -> None:
     with opened(stack=stack) as app:
-        seen, now = overview(app.workspace), as_datetime(app.workspace.now())
+        seen, now = overview_of_all(app.workspace), as_datetime(app.workspace.now())
     if as_json:
         for row in seen.rows:
             say_json(_as_json(row))

@@ -7,6 +7,7 @@ from heeler.cli.output import say
 from heeler.core.errors import UsageError, did_you_mean
 from heeler.core.text import counted
 from heeler.keepalive import pauses
+from heeler.keepalive.github_app.records import watching_workspaces, workspace_of
 from heeler.keepalive.watches import unwatch, watch_of, watches_of
 from heeler.runs.work import retry_set_aside
 from heeler.services.github.names import parse_pull, parse_repo
@@ -17,23 +18,26 @@ def run_pause(target: str | None, stack: str | None) -> None:
     repo, number = _scope(target)
     scope = pauses.Pause(repo=repo, number=number)
     with opened(stack=stack) as app:
-        pauses.pause(app.workspace, repo, number)
+        workspaces = _concerned(app.workspace, repo)
+        for workspace in workspaces:
+            pauses.pause(workspace, repo, number)
         say(f"Paused {scope.target or 'everything'}. To go on: {scope.undo}")
-        if repo and watch_of(app.workspace, repo) is None:
+        if repo and watch_of(workspaces[0], repo) is None:
             say(_not_watched(app.workspace, repo))
 
 
 def run_resume(target: str | None, stack: str | None) -> None:
     repo, number = _scope(target)
     with opened(stack=stack) as app:
-        lifted = pauses.resume(app.workspace, repo, number)
-        for pause in lifted:
-            say(f"Resumed {pause.target or 'everything'}.")
-        if wider := pauses.pause_on(app.workspace, repo, number):
+        workspaces = _concerned(app.workspace, repo)
+        lifted = [pause.target for one in workspaces for pause in pauses.resume(one, repo, number)]
+        for name in dict.fromkeys(lifted):
+            say(f"Resumed {name or 'everything'}.")
+        if wider := pauses.pause_on(workspaces[0], repo, number):
             say(f"It is still paused, with {wider.target or 'everything'}. To go on: {wider.undo}")
         elif not lifted:
             say("No pause was set there.")
-        if repo is None and (retried := retry_set_aside(app.backends, app.workspace)):
+        if repo is None and (retried := sum(retry_set_aside(app.backends, one) for one in workspaces)):
             say(f"{counted(retried, 'record')} that had been set aside will be tried again.")
 
 
@@ -41,11 +45,15 @@ def run_unwatch(names: Sequence[str], stack: str | None) -> None:
     repos = list(dict.fromkeys(map(parse_repo, names)))
     with opened(stack=stack) as app:
         for repo in repos:
-            if watch_of(app.workspace, repo) is None:
+            if watch_of(workspace_of(app.workspace, repo), repo) is None:
                 raise UsageError(_not_watched(app.workspace, repo))
         for repo in repos:
-            unwatch(app.workspace, repo)
+            unwatch(workspace_of(app.workspace, repo), repo)
             say(f"{repo} is no longer watched. Its history is kept.")
+
+
+def _concerned(anywhere: Workspace, repo: str | None) -> list[Workspace]:
+    return [workspace_of(anywhere, repo)] if repo else watching_workspaces(anywhere)
 
 
 def _scope(target: str | None) -> tuple[str | None, int | None]:

@@ -5,6 +5,7 @@ import secrets
 from heeler.app.application import App
 from heeler.cli.opening import opened
 from heeler.cli.output import say
+from heeler.cli.reaching import reach
 from heeler.conveyor.approvals import find_action
 from heeler.conveyor.records import OPERATOR, Action, State
 from heeler.core.errors import HeelerError, UsageError
@@ -21,7 +22,7 @@ def run_sync(name: str) -> None:
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
     with opened() as app:
-        app.token()
+        app.workspace = reach(app, repo)
         try:
             pull = _open_pull(app, repo, number)
             action = _update(app, SyncOnRequest(repo=repo, number=number, head=pull.head_sha))

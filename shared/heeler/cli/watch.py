@@ -12,9 +12,11 @@ from heeler.app.application import App
 from heeler.app.features.trees import Trees
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say
+from heeler.cli.reaching import reach
 from heeler.cli.sweeps import SweepPrinter
 from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.core.settings import Layer
+from heeler.keepalive.github_app.records import by_workspace, workspace_of
 from heeler.keepalive.settings import keepalive_part
 from heeler.keepalive.supervisor import Sweep
 from heeler.keepalive.watches import Watch, place_of
@@ -61,8 +63,10 @@ def run_watch(
     printer = SweepPrinter(as_json=as_json, dry_run=dry_run)
     places = {place_of(repo) for repo in repos}
     with opened(places if once else _AllButOtherRepositories(places), printer, stack=stack) as app:
-        app.token()
-        app.engine.keepalive.github.unblock(app.workspace)
+        for repo in repos:
+            reach(app, repo)
+        for workspace, _ in by_workspace(app.workspace, repos):
+            app.engine.keepalive.github.unblock(workspace)
         try:
             if dry_run:
                 return _dry_run(app, repos, settings, printer)
@@ -82,10 +86,11 @@ def run_watch(
 
 def _dry_run(app: App, repos: Sequence[str], settings: Layer, show: Callable[[Sweep], None]) -> int:
     status = 0
-    watches = [Watch(repo=repo, place=place_of(repo), settings=settings) for repo in repos]
-    for sweep in app.engine.keepalive.survey_all(app.workspace, watches):
-        show(sweep)
-        status |= bool(sweep.faults)
+    for workspace, its_repos in by_workspace(app.workspace, repos):
+        watches = [Watch(repo=repo, place=place_of(repo), settings=settings) for repo in its_repos]
+        for sweep in app.engine.keepalive.survey_all(workspace, watches):
+            show(sweep)
+            status |= bool(sweep.faults)
     return status
 
 
@@ -109,7 +114,7 @@ def _for_good(app: App, repos: Sequence[str], settings: Layer, port: int | None)
         stack.enter_context(watching_trees(app))
         url = _serve(stack, app, port)
         log.info("Watching %s. Ctrl-C stops it.", ", ".join(watched))
-        if app.environment.webhook_secret:
+        if any(app.webhook_secrets()):
             log.info("Webhooks are served at %s/webhook.", url)
         else:
             log.info("Polling only. To take webhooks at %s/webhook too, set HEELER_WEBHOOK_SECRET.", url)
@@ -118,9 +123,9 @@ def _for_good(app: App, repos: Sequence[str], settings: Layer, port: int | None)
 
 
 def _watch(app: App, repo: str, settings: Layer) -> str | None:
-    keepalive = app.engine.keepalive
+    keepalive, workspace = app.engine.keepalive, workspace_of(app.workspace, repo)
     try:
-        repo = keepalive.verify(app.workspace, repo)
+        repo = keepalive.verify(workspace, repo)
     except (Unavailable, RetryLater):
         pass  # it passes by itself, and the first poll reports it
     except StoreError:
@@ -128,7 +133,7 @@ def _watch(app: App, repo: str, settings: Layer) -> str | None:
     except HeelerError as error:
         complain(f"{repo}: {error}")
         return None
-    return keepalive.watch(app.workspace, repo, settings).repo
+    return keepalive.watch(workspace, repo, settings).repo
 
 
 def _serve(stack: ExitStack, app: App, port: int | None) -> str:

@@ -1,14 +1,18 @@
 """`heeler why`: from a fresh look where GitHub can be asked, and otherwise from the last one."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from heeler.app.application import App
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say
+from heeler.cli.reaching import reach
 from heeler.cli.sweeps import verdict_of
 from heeler.cli.tables import show_table
 from heeler.core.durations import format_duration
 from heeler.core.errors import HeelerError, UsageError
+from heeler.keepalive.github_app.records import watching_workspaces, workspace_of
 from heeler.keepalive.ledger import Attempt, Ledger, Standing, ledger_of
 from heeler.keepalive.overview import standing_under
 from heeler.keepalive.pauses import pauses_of
@@ -39,6 +43,7 @@ def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
     with opened(stack=stack) as app:
+        app.workspace = workspace_of(app.workspace, repo)
         watched = watch_of(app.workspace, repo)
         watch = watched
         if watch is None or config:
@@ -60,7 +65,7 @@ def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
 def _explain_round(trace: str, stack: str | None) -> None:
     """From the store alone."""
     with opened(stack=stack) as app:
-        ledger, attempts = find_round(app.workspace, trace)
+        ledger, attempts = _round_anywhere(app, trace)
     say(f"{trace} is round {attempts[0].round} of {ledger.name}  {ledger.title}", "")
     show_table(_HEADINGS, map(_cells, attempts))
     say("")
@@ -79,8 +84,16 @@ def _explain_round(trace: str, stack: str | None) -> None:
     say("", f"For how it stands now: heeler why {ledger.name}")
 
 
+def _round_anywhere(app: App, trace: str) -> tuple[Ledger, Sequence[Attempt]]:
+    default, *others = watching_workspaces(app.workspace)
+    for workspace in others:
+        with suppress(HeelerError):
+            return find_round(workspace, trace)
+    return find_round(default, trace)
+
+
 def _fresh(app: App, watch: Watch, number: int) -> Plan:
-    app.token()
+    app.workspace = reach(app, watch.repo)
     keepalive = app.engine.keepalive
     reader = keepalive.github.reader(app.workspace, watch.repo)
     try:

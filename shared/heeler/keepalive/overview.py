@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from heeler.core.clock import as_datetime
 from heeler.keepalive.github.budget import usage
+from heeler.keepalive.github_app.records import census_of, watching_workspaces
 from heeler.keepalive.ledger import Dispatch, Ledger, Standing
 from heeler.keepalive.pauses import Pause, pauses_of
 from heeler.keepalive.reasons import Reason
@@ -47,6 +48,19 @@ def overview(workspace: Workspace) -> Overview:
     since = workspace.now() - _NOTICES_FOR
     notices = [notice for notice in recent_notices(workspace, _MAX_NOTICES) if notice.at >= since]
     return Overview(watches, rows, pauses, list(_troubles(workspace, watches, rows)), notices)
+
+
+def overview_of_all(anywhere: Workspace) -> Overview:
+    """For the operator: with the workspaces of the App's installations."""
+    parts = list(map(overview, watching_workspaces(anywhere)))
+    notices = sorted((notice for part in parts for notice in part.notices), key=lambda notice: -notice.at)
+    return Overview(
+        [watch for part in parts for watch in part.watches],
+        [row for part in parts for row in part.rows],
+        list({pause.target: pause for part in parts for pause in part.pauses}.values()),
+        [*census_of(anywhere).problems, *(trouble for part in parts for trouble in part.troubles)],
+        notices[:_MAX_NOTICES],
+    )
 
 
 def standing_under(pauses: list[Pause], ledger: Ledger, standing: Standing) -> Standing:

@@ -14,6 +14,7 @@ from heeler.keepalive.settings import Settings, combine
 from heeler.keepalive.watches import Watch
 from heeler.services.github.errors import Forbidden, UnreadableFile
 from heeler.services.github.models import Repository
+from heeler.services.github.ports import Logins
 from heeler.services.github.reader import Reader
 
 CONFIG_PATH = ".github/heeler.toml"
@@ -73,7 +74,7 @@ def read_project(reader: Reader, watch: Watch) -> Project:
         repo=repo,
         default_branch=repository.default_branch,
         own_login=login,
-        settings=settings,
+        settings=_trusting(settings, reader.logins),
         config_fault=config_fault,
         template=template,
         template_fault=template_fault,
@@ -83,6 +84,8 @@ def read_project(reader: Reader, watch: Watch) -> Project:
 
 
 def own_login(reader: Reader) -> str:
+    if reader.logins:
+        return reader.logins.own
     try:
         return reader.viewer().login
     except Forbidden:
@@ -92,12 +95,26 @@ def own_login(reader: Reader) -> str:
         raise
 
 
+def instructs_as(reader: Reader) -> str:
+    return reader.logins.instructs_as if reader.logins else own_login(reader)
+
+
 def verified(reader: Reader, repo: str) -> Repository:
     """GitHub redirects an old name, but another repository may take that name at any time."""
     repository = reader.repository(repo)
     if repository.full_name.lower() != repo.lower():
         raise HeelerError(f"{repo} has moved to {repository.full_name}. Watch it by that name.")
     return repository
+
+
+def _trusting(settings: Settings, logins: Logins | None) -> Settings:
+    """The user as whom an App instructs is Heeler too, so that user's markers count."""
+    if logins is None or logins.instructs_as == logins.own:
+        return settings
+    rules = settings.keepalive.model_copy(
+        update={"trusted_logins": (*settings.keepalive.trusted_logins, logins.instructs_as)}
+    )
+    return settings.model_copy(update={"keepalive": rules})
 
 
 def _settings(reader: Reader, repo: str, tip: str, operator: Layer) -> tuple[Settings, str | None]:

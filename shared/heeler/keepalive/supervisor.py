@@ -155,8 +155,9 @@ class Supervisor:
         """Looks first at those that have waited longest, and at no more than the pace allows."""
         recollection = self._recollections.setdefault((workspace.id, watch.repo.lower()), Recollection())
         sweep, reader = Sweep(watch.repo), self.github.poll_reader(workspace, watch.repo, recollection)
+        poll_wait = self.github.poll_wait(workspace, watch.repo)
         try:
-            self.github.poll_wait(workspace)
+            poll_wait()
             project = sweep.project = read_project(reader, watch)
             numbers = _concerned(workspace, reader, project, sweep)
         except HeelerError as error:
@@ -166,7 +167,7 @@ class Supervisor:
         left: list[float] = []
 
         def look_if_room(number: int) -> Look | None:
-            if self.github.poll_wait(workspace):
+            if poll_wait():
                 left.append(looked_at[number])
                 return None
             looked_at[number] = workspace.now()

@@ -6,17 +6,31 @@ from contextlib import suppress
 from heeler.app.application import App
 from heeler.core.errors import HeelerError
 from heeler.core.settings import Layer
+from heeler.keepalive.github_app.records import by_workspace
 from heeler.keepalive.supervisor import Sweep
 from heeler.keepalive.watches import Watch, watch_of
 from heeler.local.host import Host
 from heeler.store.table import Conflict
+from heeler.store.workspace import Workspace
 
 
 def look_now(
     app: App, host: Host, repos: Sequence[str], settings: Layer, show: Callable[[Sweep], None]
 ) -> list[str]:
     """Shows each repository's sweep. Returns what then went wrong with the writes that they led to."""
-    keepalive, workspace = app.engine.keepalive, app.workspace
+    groups = by_workspace(app.workspace, repos)
+    return [fault for group in groups for fault in _look_within(app, host, *group, settings, show)]
+
+
+def _look_within(
+    app: App,
+    host: Host,
+    workspace: Workspace,
+    repos: Sequence[str],
+    settings: Layer,
+    show: Callable[[Sweep], None],
+) -> list[str]:
+    keepalive = app.engine.keepalive
     watches: list[Watch] = []
     for repo in repos:
         try:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from heeler.app.feature import Feature
+from heeler.app.secrets import secrets_of
 from heeler.conveyor.kinds import ActionKind
 from heeler.keepalive import run
 from heeler.keepalive.actions import action_kinds
 from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.github_app.credentials import AppCredentials
 from heeler.keepalive.supervisor import Supervisor
 from heeler.keepalive.watches import watches_of
 from heeler.runs.effects import EffectKind
@@ -27,7 +29,10 @@ class Keepalive(Feature):
     def __init__(self, app: "App") -> None:
         super().__init__(app)
         api_url = app.environment.github_api_url
-        self.github = GitHubAccess(api_url, app.token, lambda workspace: len(watches_of(workspace)))
+        self.credentials = AppCredentials(api_url, app.workspace, secrets_of(app))
+        self.github = GitHubAccess(
+            api_url, app.token, lambda workspace: len(watches_of(workspace)), self.credentials
+        )
 
     def trees(self) -> Mapping[str, Callable[[], Definition]]:
         return {run.TREE: run.tree}
@@ -46,10 +51,12 @@ class Keepalive(Feature):
         return self.supervisor.duties
 
     def flush(self, workspace: Workspace) -> None:
-        self.github.flush(workspace)
+        for id in self.github.used_in():
+            self.github.flush(workspace.other(id))
 
     def close(self) -> None:
         self.github.close()
+        self.credentials.close()
 
 
 FEATURE = Keepalive

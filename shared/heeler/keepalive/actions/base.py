@@ -44,6 +44,9 @@ class PullAction(ActionKind[W]):
         """The ledger after the outcome."""
         return ledger
 
+    def writer(self, workspace: Workspace, repo: str) -> Writer:
+        return Writer(*self.github.line(workspace, repo))
+
     def place(self, args: W) -> str:
         return place_of(args.repo)
 
@@ -68,7 +71,7 @@ class PullAction(ActionKind[W]):
 
     def perform(self, workspace: Workspace, args: W) -> Json:
         try:
-            return self.write(workspace, Writer(*self.github.line(workspace, args.repo)), args)
+            return self.write(workspace, self.writer(workspace, args.repo), args)
         except GitHubError as error:
             if isinstance(error, Unavailable) and error.sent:
                 raise

@@ -13,7 +13,7 @@ from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.look import look
 from heeler.keepalive.memory import read_memory
 from heeler.keepalive.plan import reserved
-from heeler.keepalive.project import Project, own_login
+from heeler.keepalive.project import Project, instructs_as, own_login
 from heeler.keepalive.reasons import Reason, Verdict
 from heeler.keepalive.rounds import posted
 from heeler.keepalive.seating import seat_changes
@@ -46,14 +46,18 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
         seat = seat_changes(workspace, replace(seen, ledger=ledger, wants_round=False))
         return [Save(ledger), Save(seen.fleet.turnstile), *seat]
 
+    def writer(self, workspace: Workspace, repo: str) -> Writer:
+        return Writer(*self.github.instruction_line(workspace, repo))
+
     def write(self, workspace: Workspace, writer: Writer, args: Instruct) -> Json:
         return _receipt(writer.create_comment(args.repo, args.number, args.body))
 
     def find(self, workspace: Workspace, args: Instruct) -> Json | None:
         reader = self.github.reader(workspace, args.repo)
-        login = own_login(reader)
+        logins = {own_login(reader), instructs_as(reader)}
         for comment in reader.comments(args.repo, args.number):
-            marks = markers.read_marks(comment.body) if is_self(comment.author, login) else None
+            is_ours = any(is_self(comment.author, login) for login in logins)
+            marks = markers.read_marks(comment.body) if is_ours else None
             if marks and (marks.trace, marks.attempt) == (args.trace, args.attempt):
                 return _receipt(comment)
         return None

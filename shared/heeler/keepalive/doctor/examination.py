@@ -11,7 +11,7 @@ from heeler.keepalive.actions.create_label import NewLabel
 from heeler.keepalive.doctor.findings import Finding, Level
 from heeler.keepalive.doctor.hearing import hearing
 from heeler.keepalive.doctor.workflows import WorkflowFile, active_workflows, old_keepalive
-from heeler.keepalive.project import Project, read_project
+from heeler.keepalive.project import Project, instructs_as, read_project
 from heeler.keepalive.watches import Watch
 from heeler.services.github.errors import BadToken, Forbidden, NotFound
 from heeler.services.github.models import Repository
@@ -48,7 +48,7 @@ def examine(reader: Reader, watch: Watch) -> Report:
         *_reads(reader, repo, tip),
         *_settings(project),
         _labels(missing),
-        *hearing(project.settings, project.own_login, can_write, workflows),
+        *hearing(project.settings, instructs_as(reader), None if reader.logins else can_write, workflows),
         _ci(reader, project, tip, workflows or []),
         *old_keepalive(repo, workflows),
     ]

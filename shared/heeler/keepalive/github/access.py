@@ -7,6 +7,7 @@ from functools import partial
 from heeler.core.values import digest
 from heeler.keepalive.github.budget import HOUR, lift_blocks
 from heeler.keepalive.github.cache import TableCache
+from heeler.keepalive.github.credential import Credential, Credentials
 from heeler.keepalive.github.meter import RepoMeter, Tally
 from heeler.keepalive.github.pace import Pace
 from heeler.keepalive.github.polling import PollReader, Recollection
@@ -25,38 +26,53 @@ class GitHubAccess:
     `watched` gives the number of repositories that share a workspace's budget.
     """
 
-    def __init__(self, api_url: str, token: Callable[[], str], watched: Callable[[Workspace], int]) -> None:
+    def __init__(
+        self,
+        api_url: str,
+        token: Callable[[], str],
+        watched: Callable[[Workspace], int],
+        others: Credentials | None = None,
+    ) -> None:
+        """`token` serves every repository for which `others` has nothing."""
         self._api_url = parse_api_url(api_url).geturl()
         self._token = token
         self._watched = watched
-        self._transport = Transport(api_url, token)
+        self._others = others
+        self._personal = Credential(Transport(api_url, token), self._token_id)
         self._lock = threading.Lock()
         self._tallies: dict[tuple[str, str], Tally] = {}
 
     def reader(self, workspace: Workspace, repo: str, *, ask_once: bool = False) -> Reader:
         """Its requests are charged to `repo`."""
-        transport, meter = self.line(workspace, repo)
-        return Reader(
-            transport, TableCache(workspace, self._api_url, self._token_id), meter, ask_once=ask_once
-        )
+        credential = self._credential(workspace, repo)
+        transport, meter = self._line(workspace, repo, credential)
+        cache = TableCache(workspace, self._api_url, credential.id)
+        return Reader(transport, cache, meter, ask_once=ask_once, logins=credential.logins)
 
     def poll_reader(self, workspace: Workspace, repo: str, recollection: Recollection) -> Reader:
         """For continuous polling alone, since what it says of a pull request may be ten minutes old."""
-        transport, meter = self.line(workspace, repo)
-        return PollReader(
-            transport, TableCache(workspace, self._api_url, self._token_id), meter, recollection
-        )
+        credential = self._credential(workspace, repo)
+        transport, meter = self._line(workspace, repo, credential)
+        cache = TableCache(workspace, self._api_url, credential.id)
+        return PollReader(transport, cache, meter, recollection, credential.logins)
 
-    def poll_wait(self, workspace: Workspace) -> float:
-        """Seconds until a poll may start another look. From the first call on, all requests are paced."""
-        tally = self._tally(workspace)
-        with self._lock:
-            pace = tally.pace = tally.pace or Pace()
-        return pace.poll_wait(workspace.now())
+    def poll_wait(self, workspace: Workspace, repo: str) -> Callable[[], float]:
+        """Gives the seconds until a poll may start another look. Its first call starts the pacing."""
+        return partial(self._poll_wait, workspace, self._credential(workspace, repo))
 
     def line(self, workspace: Workspace, repo: str) -> tuple[Transport, Meter]:
         """What a Writer is made of."""
-        return self._transport, RepoMeter(partial(self._tally, workspace), repo.lower())
+        return self._line(workspace, repo, self._credential(workspace, repo))
+
+    def instruction_line(self, workspace: Workspace, repo: str) -> tuple[Transport, Meter]:
+        """Some agents answer only a person, so instructions may have a token of their own."""
+        credential = self._others.for_instructions(workspace, repo) if self._others else None
+        return self._line(workspace, repo, credential or self._personal)
+
+    def used_in(self) -> set[str]:
+        """The workspaces that may have something to flush."""
+        with self._lock:
+            return {workspace for workspace, _ in self._tallies}
 
     def flush(self, workspace: Workspace) -> None:
         """Stores the spending that is not stored yet, if any. Call it after each piece of work."""
@@ -74,13 +90,25 @@ class GitHubAccess:
 
     def close(self) -> None:
         """Hangs up. It does not flush, since the store may be closed already."""
-        self._transport.close()
+        self._personal.transport.close()
 
     def _token_id(self) -> str:
         return digest([self._api_url, checked_token(self._token(), "The GitHub token")])
 
-    def _tally(self, workspace: Workspace) -> Tally:
-        token_id = self._token_id()
+    def _credential(self, workspace: Workspace, repo: str) -> Credential:
+        return (self._others.for_repo(workspace, repo) if self._others else None) or self._personal
+
+    def _line(self, workspace: Workspace, repo: str, credential: Credential) -> tuple[Transport, Meter]:
+        return credential.transport, RepoMeter(partial(self._tally, workspace, credential), repo.lower())
+
+    def _poll_wait(self, workspace: Workspace, credential: Credential) -> float:
+        tally = self._tally(workspace, credential)
+        with self._lock:
+            pace = tally.pace = tally.pace or Pace()
+        return pace.poll_wait(workspace.now())
+
+    def _tally(self, workspace: Workspace, credential: Credential) -> Tally:
+        token_id = credential.id()
         key = workspace.id, token_id
         with self._lock:
             if key not in self._tallies:

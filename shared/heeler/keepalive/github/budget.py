@@ -30,7 +30,7 @@ class Budget(Record):
     KIND: ClassVar[str] = "github-budget"
 
     token_id: str
-    """A digest of the API's address and the token."""
+    """A digest of the API's address and the token, or of the installation, whose tokens share a limit."""
     limit: int = USUAL_LIMIT
     """GitHub's, of which `allowance` is Heeler's."""
     spent_by_repo: dict[str, int] = Field(default_factory=dict)

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from heeler.services.github.errors import NotFound
 from heeler.services.github.models import Commit, ListedPull, Pull
-from heeler.services.github.ports import Cache, Meter
+from heeler.services.github.ports import Cache, Logins, Meter
 from heeler.services.github.reader import Reader
 from heeler.services.github.transport import Transport
 
@@ -33,8 +33,15 @@ class Recollection:
 
 
 class PollReader(Reader):
-    def __init__(self, transport: Transport, cache: Cache, meter: Meter, recollection: Recollection) -> None:
-        super().__init__(transport, cache, meter, ask_once=True)
+    def __init__(
+        self,
+        transport: Transport,
+        cache: Cache,
+        meter: Meter,
+        recollection: Recollection,
+        logins: Logins | None,
+    ) -> None:
+        super().__init__(transport, cache, meter, ask_once=True, logins=logins)
         self._known = recollection.pulls
         self._digests: dict[int, str] = {}
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from heeler.core.values import Json
 from heeler.local.standin import logs
 from heeler.local.standin.github import GitHub
-from heeler.local.standin.routes import table
+from heeler.local.standin.routes import apps, table
 from heeler.local.standin.routes.call import Call
 from heeler.local.standin.shapes.basics import named_id
 from heeler.local.standin.wire import Exchange, Refusal, Reply, Request
@@ -51,7 +51,9 @@ def answer(github: GitHub, request: Request) -> Reply | None:
             reply=reply.body if reply else None,
             at=now,
             injected=fault is not None,
+            by=github.actor,
         )
+        github.caller = github.calling_installation = None
         github.requests.append(exchange)
     for observer in list(github.observers):
         observer(exchange)
@@ -75,17 +77,38 @@ def _by_name(github: GitHub, path: str) -> str:
 
 
 def _at_the_door(github: GitHub, request: Request) -> Reply | None:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() not in {"token", "bearer"} or token != github.token:
-        return Refusal(401, "Bad credentials" if scheme else "Requires authentication").reply
+    try:
+        _identify(github, request)
+    except Refusal as refusal:
+        return refusal.reply
     if github.used >= github.limit:
         return _failure(403, {"x-ratelimit-remaining": "0"})
     return None
 
 
+def _identify(github: GitHub, request: Request) -> None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    app = github.registered
+    if request.target.startswith("/app-manifests/") and not scheme:
+        return
+    if scheme.lower() not in {"token", "bearer"}:
+        raise Refusal(401, "Bad credentials" if scheme else "Requires authentication")
+    if app and request.target.startswith("/app/"):
+        app.check_jwt(token)
+        github.caller = app.slug
+    elif app and (installation := app.holder(token)):
+        github.caller, github.calling_installation = f"{app.slug}[bot]", installation
+    elif token in github.users:
+        github.caller = github.users[token]
+    elif token != github.token:
+        raise Refusal(401, "Bad credentials")
+
+
 def _routed(github: GitHub, request: Request, path: str, query: dict[str, str], body: Json) -> Reply:
     try:
         route, params = table.find(request.method, path)
+        if github.registered and github.calling_installation:
+            apps.check_reach(github.registered, github.calling_installation, request.method, path)
         if any(method == request.method and re.search(regex, path) for method, regex in github.denied):
             return _failure(403, {})
         if unknown := sorted(query.keys() - route.query):

@@ -10,6 +10,7 @@ from itertools import count
 from heeler.core.clock import Clock
 from heeler.core.values import Json
 from heeler.local.standin.agenda import Agenda
+from heeler.local.standin.apps import App, Installation
 from heeler.local.standin.records import CheckRun
 from heeler.local.standin.repo import Repo
 from heeler.local.standin.wire import Exchange, Request
@@ -36,6 +37,12 @@ class GitHub:
         """None for a fine-grained token."""
         self.app: str | None = None
         """The slug of the App whose checks the token may ask for again."""
+        self.registered: App | None = None
+        self.users: dict[str, str] = {}
+        """Further personal tokens, each with its login."""
+        self.caller: str | None = None
+        """Whose request is being answered, unless it came with `token`."""
+        self.calling_installation: Installation | None = None
         self.api_url = "https://api.github.invalid"
         """Where it is served. `serve` sets this."""
         self.limit = 5000
@@ -64,7 +71,7 @@ class GitHub:
     @property
     def actor(self) -> str:
         """The author of whatever is written through the API."""
-        return "github-actions[bot]" if self.actions_token else self.login
+        return self.caller or ("github-actions[bot]" if self.actions_token else self.login)
 
     def repo(self, full_name: str) -> Repo:
         """Makes the repository if it is not there yet."""

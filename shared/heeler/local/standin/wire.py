@@ -50,6 +50,8 @@ class Exchange:
     at: int = 0
     injected: bool = False
     """Whether `GitHub.fail` chose the status."""
+    by: str = ""
+    """Whose token it came with."""
 
 
 class Refusal(Exception):

@@ -24,6 +24,14 @@ class Cache(Protocol):
 
 
 @dataclass(frozen=True)
+class Logins:
+    """Who an App is. Its token may not ask."""
+
+    own: str
+    instructs_as: str
+
+
+@dataclass(frozen=True)
 class Usage:
     """What one reply says about the rate limit. Times are in seconds from now."""
 

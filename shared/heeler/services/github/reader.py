@@ -37,7 +37,7 @@ from heeler.services.github.models import (
     WorkflowRun,
 )
 from heeler.services.github.names import repo_path
-from heeler.services.github.ports import Cache, Meter
+from heeler.services.github.ports import Cache, Logins, Meter
 from heeler.services.github.transport import Transport
 
 T = TypeVar("T")
@@ -54,11 +54,20 @@ class Reader:
     thing. GitHub charges for saying so, and so is asked again only on a new stamp, such as the day.
     """
 
-    def __init__(self, transport: Transport, cache: Cache, meter: Meter, *, ask_once: bool = False) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        cache: Cache,
+        meter: Meter,
+        *,
+        ask_once: bool = False,
+        logins: Logins | None = None,
+    ) -> None:
         """With `ask_once` it repeats no request, which suits a sweep: its pull requests share a base."""
         self._fetcher = Fetcher(transport, cache, meter, ask_once=ask_once)
         self._transport = transport
         self._meter = meter
+        self.logins = logins
 
     @property
     def now(self) -> datetime:

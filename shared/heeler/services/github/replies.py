@@ -135,7 +135,8 @@ class Reply:
 
     def quote(self, text: str) -> str:
         """The server's text as one short line, without the token."""
-        printable = "".join(c if c.isprintable() else " " for c in text.replace(self.token, "***"))
+        text = text.replace(self.token, "***") if self.token else text
+        printable = "".join(c if c.isprintable() else " " for c in text)
         return " ".join(printable.split())[:_LONGEST_QUOTE]
 
     def _needs(self) -> str:

@@ -30,9 +30,13 @@ class Transport:
     A target is a path and query below the API's address, such as "/user".
     """
 
-    def __init__(self, api_url: str, token: Callable[[], str]) -> None:
+    def __init__(
+        self, api_url: str, token: Callable[[], str] | None, refused: Callable[[str], None] | None = None
+    ) -> None:
+        """`refused` is told of a token that got a 401. Unless it raises, the request is sent once more."""
         self.api = parse_api_url(api_url)
         self._token = token
+        self._refused = refused
         self._lock = threading.Lock()
         self._idle: list[Channel] = []
         self._closed = False
@@ -49,8 +53,17 @@ class Transport:
         link: bool = False,
     ) -> Reply:
         """The reply, whatever its status, after any redirects. With `link`, a 302 is the reply."""
-        token = checked_token(self._token(), "The GitHub token")
-        headers = {**_HEADERS, "Authorization": f"Bearer {token}"}
+        reply = self._request(verb, target, meter, etag, body, link)
+        if reply.status != 401 or self._refused is None:
+            return reply
+        self._refused(reply.token)
+        return self._request(verb, target, meter, etag, body, link)
+
+    def _request(
+        self, verb: str, target: str, meter: Meter, etag: str | None, body: Json, link: bool
+    ) -> Reply:
+        token = checked_token(self._token(), "The GitHub token") if self._token else ""
+        headers = {**_HEADERS, **({"Authorization": f"Bearer {token}"} if token else {})}
         if etag:
             headers["If-None-Match"] = etag
         name = f"{verb} {target.partition('?')[0]}"

@@ -129,3 +129,5 @@ _READERS: dict[str, Callable[[str, Json], Notice | None]] = {
 
 EVENTS = tuple(_READERS)
 """The kinds of event to subscribe to."""
+INSTALLATION_EVENTS = ("installation", "installation_repositories")
+"""Every App gets these. Their payloads are not read: they are only cause to list the installations."""

@@ -74,9 +74,10 @@ class Call:
         return list(items[(number - 1) * size : number * size])
 
     def _link(self, relation: str, page: int) -> str:
-        # GitHub's links name the repository by its id.
-        rest = self.path.split("/", 4)[4]
-        url = f"{self.github.api_url}/repositories/{named_id(self.repo.full_name)}/{rest}"
+        url = self.github.api_url + self.path
+        if "repo" in self.params:  # GitHub's links name the repository by its id.
+            rest = self.path.split("/", 4)[4]
+            url = f"{self.github.api_url}/repositories/{named_id(self.repo.full_name)}/{rest}"
         return f'<{url}?{urlencode({**self.query, "page": page})}>; rel="{relation}"'
 
 

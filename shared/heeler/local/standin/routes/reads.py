@@ -11,7 +11,7 @@ _MOST_COMMITS_LISTED = 250
 def user(call: Call) -> Json:
     if call.github.actions_token:
         raise Refusal(403, "Resource not accessible by integration")
-    return basics.profile(call.github.api_url, call.github.login)
+    return basics.profile(call.github.api_url, call.github.actor)
 
 
 def repository(call: Call) -> Json:

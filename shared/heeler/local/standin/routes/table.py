@@ -7,7 +7,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from heeler.core.values import Json
-from heeler.local.standin.routes import merges, reads, runs, writes
+from heeler.local.standin.routes import apps, merges, reads, runs, writes
 from heeler.local.standin.routes.call import Call
 from heeler.local.standin.wire import NotFound
 
@@ -88,10 +88,20 @@ ROUTES = (
     ),
 )
 
+APP_ROUTES = (
+    Route("POST", "/app-manifests/{code}/conversions", apps.convert, status=201),
+    Route("GET", "/app/installations", apps.installations, _PAGED),
+    Route("POST", "/app/installations/{installation_id}/access_tokens", apps.access_token, status=201),
+    Route("GET", "/app/hook/deliveries", apps.deliveries, ("per_page",)),
+    Route("PATCH", "/app/hook/config", apps.configure_hook),
+    Route("GET", "/installation/repositories", apps.repositories, _PAGED),
+)
+"""No personal token opens these."""
+
 
 def find(method: str, path: str) -> tuple[Route, dict[str, str]]:
     """The route, and the values of its path's parameters."""
-    for route in ROUTES:
+    for route in (*ROUTES, *APP_ROUTES):
         if route.method == method and (match := route.pattern.fullmatch(path)):
             return route, {name: unquote(value) for name, value in match.groupdict().items()}
     raise NotFound

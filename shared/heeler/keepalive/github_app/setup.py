@@ -1,0 +1,96 @@
+"""The operator's changes: registering the App, allowing accounts, and the user token for instructions."""
+
+import re
+
+from heeler.access.secrets import Secrets
+from heeler.access.workspaces import all_workspaces, create_workspace, workspace_named
+from heeler.core.errors import UsageError, did_you_mean
+from heeler.keepalive import pauses
+from heeler.keepalive.github_app import records
+from heeler.keepalive.github_app.records import Account, Registration, Voice, accounts_of, census_of, voice_of
+from heeler.keepalive.watches import unwatch
+from heeler.services.github.apps import NewApp
+from heeler.services.github.manifest import checked_account
+from heeler.store.records import Change, Drop, Save
+from heeler.store.workspace import Workspace
+
+
+def register(anywhere: Workspace, secrets: Secrets, new: NewApp) -> Registration:
+    """Its owner's installation goes to the default workspace."""
+    default = anywhere.installation
+    registration = Registration(id=new.id, slug=new.slug, owner=new.owner, url=new.url)
+    kept = {records.PRIVATE_KEY: new.private_key, records.WEBHOOK_SECRET: new.webhook_secret}
+    default.transact(
+        lambda: [
+            Save(registration),
+            Save(Account(login=new.owner, workspace=default.id)),
+            Save(census_of(default).but(due_at=default.now())),
+            *(secrets.saving(default, name, one.get_secret_value()) for name, one in kept.items() if one),
+        ]
+    )
+    return registration
+
+
+def forget(anywhere: Workspace, secrets: Secrets) -> None:
+    """Unwatches what the App reached. The workspaces and their history stay."""
+    default = anywhere.installation
+    if census_of(default).version:
+        default.transact(lambda: [Drop(census_of(default))])
+    for covered in records.all_covered(default):
+        unwatch(default.other(covered.workspace), covered.repo)
+        default.commit([Drop(covered)])
+    for workspace in records.watching_workspaces(default):
+        set_voice(workspace, secrets, None)
+    for account in accounts_of(default):
+        default.commit([Drop(account)])
+    registration = records.registration_of(default)
+    default.commit(
+        [
+            *([Drop(registration)] if registration else []),
+            *secrets.dropping(default, records.PRIVATE_KEY),
+            *secrets.dropping(default, records.WEBHOOK_SECRET),
+        ]
+    )
+
+
+def allow(anywhere: Workspace, login: str, within: str | None) -> Account:
+    """Without `within` it gets a new workspace: one that is there already has members of its own."""
+    default = anywhere.installation
+    if old := _account(default, checked_account(login)):
+        raise UsageError(f'{old.login} is allowed already, in the workspace "{old.workspace}".')
+    if within is None:
+        within = re.sub(r"[^a-z0-9]", "-", login.lower())
+        if within in (workspace.id for workspace in all_workspaces(default)):
+            raise UsageError(f'There is a workspace "{within}" already. Choose one with --workspace.')
+        workspace = create_workspace(default, within)
+        if pauses.pause_on(default, None, None):
+            pauses.pause(workspace, None, None)
+    account = Account(login=login, workspace=workspace_named(default, within).id)
+    default.commit([Save(account)])
+    return account
+
+
+def disallow(anywhere: Workspace, login: str) -> None:
+    default = anywhere.installation
+    if (account := _account(default, checked_account(login))) is None:
+        known = [one.login for one in accounts_of(default)]
+        raise UsageError(f"{login} is not among the allowed accounts.{did_you_mean(login, known)}")
+    default.commit([Drop(account)])
+
+
+def set_voice(workspace: Workspace, secrets: Secrets, user: tuple[str, str] | None) -> None:
+    """`user` is a login and its token. With None, instructions go out as the App again."""
+
+    def changes() -> list[Change]:
+        old = voice_of(workspace)
+        if user is None:
+            return [*([Drop(old)] if old else []), *secrets.dropping(workspace, records.USER_TOKEN)]
+        login, token = user
+        voice = old.but(login=login) if old else Voice(login=login)
+        return [Save(voice), secrets.saving(workspace, records.USER_TOKEN, token)]
+
+    workspace.transact(changes)
+
+
+def _account(default: Workspace, login: str) -> Account | None:
+    return next((one for one in accounts_of(default) if one.login.lower() == login.lower()), None)
