@@ -3,6 +3,7 @@
 from typing import Any
 
 from heeler.app.application import App
+from heeler.keepalive.github_app.records import watching_workspaces
 from heeler.runs.work import set_aside
 from heeler_functions.process import invoke, process_stack
 
@@ -26,6 +27,7 @@ def handle_and_measure(app: App, event: dict[str, Any]) -> dict[str, Any]:
     metrics = EphemeralMetrics(namespace="Heeler")
     metrics.add_metric("Sweeps", MetricUnit.Count, 1)
     metrics.add_metric("OverdueSeconds", MetricUnit.Seconds, now - oldest.due_at if oldest else 0)
-    metrics.add_metric("SetAside", MetricUnit.Count, len(set_aside(app.workspace)))
+    stuck = sum(len(set_aside(workspace)) for workspace in watching_workspaces(app.workspace))
+    metrics.add_metric("SetAside", MetricUnit.Count, stuck)
     metrics.flush_metrics()
     return answer

@@ -226,6 +226,9 @@ def _spec():
     spec = _load("openapi/generated/api.github.com.json")
     for pointer in _ALSO_NULL:
         _at(spec["components"]["schemas"], pointer)["nullable"] = True
+    # An installation's account is a user or an enterprise. The spec asks for both at once.
+    account = _at(spec["components"]["schemas"], "installation/properties/account")
+    account["anyOf"] = account.pop("allOf")
     return spec
 
 

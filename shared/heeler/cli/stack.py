@@ -9,6 +9,7 @@ from heeler.app.stack_secrets import GITHUB_TOKEN, KEPT_FOR, check_name
 from heeler.cli.files import read_named
 from heeler.cli.output import say
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
+from heeler.keepalive.github_app.records import registration_of, watching_workspaces
 from heeler.keepalive.watches import watches_of
 from heeler.services.github.credentials import checked_token
 from heeler.store.workspace import Workspace
@@ -19,7 +20,9 @@ _MAX_VALUE_BYTES = 16 * 1024
 def run_show(name: str) -> None:
     with open_stack(name) as stack:
         stored = sorted(stack.secrets.credentials())
-        watched = [watch.repo for watch in watches_of(Workspace(stack.backends))]
+        default = Workspace(stack.backends)
+        watched = [watch.repo for one in watching_workspaces(default) for watch in watches_of(one)]
+        app = registration_of(default)
     say(
         f"Address:     {stack.url}",
         f"Webhook:     {stack.url}/webhook",
@@ -27,9 +30,11 @@ def run_show(name: str) -> None:
         f"Watching:    {', '.join(watched) or 'nothing'}",
     )
     steps = []
-    if GITHUB_TOKEN not in stored:
+    if app and not watched:
+        steps.append(f"Install the App:  {app.url}/installations/new")
+    if not app and GITHUB_TOKEN not in stored:
         steps.append(f"Store a GitHub token:  heeler stack set {GITHUB_TOKEN} --stack {name}")
-    if not watched:
+    if not app and not watched:
         steps.append(f"Watch a repository:    heeler watch OWNER/REPO --stack {name}")
         steps.append(f"Add the webhook on GitHub. Its secret:  heeler stack webhook-secret --stack {name}")
     if steps:

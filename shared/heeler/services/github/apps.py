@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from pydantic import SecretStr
@@ -13,7 +14,6 @@ from heeler.services.github.channel import PER_PAGE
 from heeler.services.github.errors import BadToken, Unavailable
 from heeler.services.github.models import Model
 from heeler.services.github.ports import Usage
-from heeler.services.github.replies import Reply
 from heeler.services.github.transport import Transport
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ def signed_jwt(app_id: int, private_key: str, now: float) -> str:
 
     claims = {"iss": str(app_id), "iat": int(now) - 60, "exp": int(now) + 540}
     try:
-        return jwt.encode(claims, private_key, "RS256")
+        return jwt.encode(claims, _parsed(private_key), "RS256")
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
         raise BadToken("The App's private key is not an RSA private key in PEM form.") from None
 
@@ -125,13 +125,21 @@ def login_of(as_user: Transport) -> str:
     return as_user.request("GET", "/user", Unmetered()).parse(lambda user: str(user["login"]))
 
 
+@lru_cache(maxsize=2)
+def _parsed(private_key: str) -> Any:
+    """Checking a key takes far longer than signing with it."""
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    return load_pem_private_key(private_key.encode(), None)
+
+
 def _all(transport: Transport, path: str, read: Callable[[Json], list[T]]) -> list[T]:
     items: list[T] = []
     target: str | None = f"{path}?per_page={PER_PAGE}"
     for _ in range(_MAX_PAGES):
         if target is None:
             break
-        reply: Reply = transport.request("GET", target, Unmetered())
+        reply = transport.request("GET", target, Unmetered())
         items += reply.parse(read)
         if reply.next_link is None:
             return items

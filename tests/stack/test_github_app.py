@@ -1,0 +1,35 @@
+"""The App on the deployed template, under the functions' own roles."""
+
+import pytest
+
+from heeler.keepalive.github_app.records import census_of
+from heeler.keepalive.watches import watch_of
+from tests.e2e.world import instructions
+from tests.github_app.browser import create
+from tests.github_app.installed import BOT, OWNER
+from tests.stack.emulator import NAME, until
+
+pytestmark = pytest.mark.stack
+
+REPO = f"{OWNER}/by-the-app"
+
+
+def test_installing_the_app_leads_to_an_instruction_and_removing_it_unwatches(stack):
+    github = stack.shell.github
+    result, browser = create(stack.shell, "--stack", NAME)
+    assert result.status == 0, result.err
+    there = browser.there
+    assert (there.webhook_url, there.webhook_secret) == (stack.outputs["WebhookUrl"], stack.webhook_secret)
+    until(lambda: census_of(stack.workspace).version >= 3, "the first list of installations")
+
+    pull = stack.shell.open_pr(repo=github.repo(REPO))
+    github.on_event[:] = [lambda *event: stack.deliver(*event, there.webhook_secret)]
+    installation = there.install(OWNER, REPO)
+    (instruction,) = until(lambda: instructions(pull), "the instruction")
+    assert instruction.author == BOT
+    assert stack.deliver("ping", {}, "another secret").status_code == 401
+
+    there.uninstall(installation)
+    until(lambda: watch_of(stack.workspace, REPO) is None, "the watch to end")
+    logged = "\n".join(stack.log_lines())
+    assert [text for text in ("AccessDenied", "PRIVATE KEY", *there.tokens) if text in logged] == []
