@@ -152,7 +152,9 @@ def test_a_repository_that_was_watched_before_is_not_watched_twice(world):
 def test_forgetting_the_app_leaves_no_watch_secret_or_work(world):
     world.instruct_as_sam()
     world.install(OWNER, REPO)
+    world.post(SECRET, "installation", {})
     setup.forget(world.app.workspace, secrets_of(world.app))
     mark = world.mark
     world.run(EVERY)
     assert (world.watched, secrets_of(world.app).names(world.app.workspace), world.mark) == ({}, [], mark)
+    assert world.host.next_due() is None

@@ -10,7 +10,7 @@ from heeler.keepalive.settings import Settings
 
 _CLAUDE_ACTION = "anthropics/claude-code-action"
 _ALLOWED_BOTS = re.compile(r"allowed_bots:(.*)")
-_USE_A_PERSON = "Use the token of a person with write access."
+_USE_A_PERSON = "Use the token of a person with write access. With an App: heeler github-app user-token"
 _UNSEEN = {
     "@codex": "if that account is linked to Codex, and the repository has a Codex environment",
     "@copilot": "if its coding agent is enabled for this repository",

@@ -19,6 +19,7 @@ from heeler.keepalive.github_app.records import (
     all_covered,
     census_of,
     covering,
+    registration_of,
 )
 from heeler.keepalive.settings import keepalive_part
 from heeler.keepalive.watches import ask_for_poll, unwatch, watch_of
@@ -56,6 +57,8 @@ class CensusTaker:
         return census_of(default)
 
     def _when_due(self, default: Workspace, census: Census) -> None:
+        if registration_of(default) is None:  # It was forgotten while a census or a nudge was under way.
+            return default.commit([Drop(census)])
         default.commit([_lease(default, census)])
         self._count(default, census)
 
