@@ -129,6 +129,24 @@ def test_a_conflict_that_the_agent_cannot_resolve_is_escalated_and_told_once(wor
     assert len(recent_notices(world.app.workspace, 9)) == 1
 
 
+@pytest.mark.parametrize(("mergeable", "stays"), [(True, False), (False, True), (None, True)])
+def test_sync_required_comes_off_once_the_conflict_is_known_to_be_gone(world, mergeable, stays):
+    pr = world.open_pr(labels=["agents:keepalive", "agent:claude"])
+    world.repo.advance(pr)
+    world.once()
+    pr.push(merge=True)
+    pr.mergeable = mergeable
+    world.once()
+    assert ("agents:sync-required" in pr.labels, "needs-human" in pr.labels) == (stays, True)
+
+
+def test_sync_required_stays_if_someone_else_put_it_on(world):
+    pr = world.open_pr()
+    pr.label("agents:sync-required", by="octo-colleague")
+    world.once()
+    assert "agents:sync-required" in pr.labels
+
+
 @pytest.mark.parametrize(
     ("condition", "reason", "told"),
     [

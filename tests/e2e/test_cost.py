@@ -4,11 +4,11 @@ import pytest
 
 from heeler.keepalive.watches import watch_of
 from heeler.local.standin.agents import Turn
-from heeler.local.standin.habits import Codex
+from heeler.local.standin.habits import Claude, Codex, Copilot
 from tests.e2e.world import MINUTE, REPO, attempts, instructions
 
 ROUND_BUDGET = 25
-RERUN_BUDGET = 5
+PLAIN_ROUND = 20
 
 
 def paths(world, since=0):
@@ -162,18 +162,17 @@ def test_a_rate_limit_on_the_write_itself_spends_no_round(world):
     assert attempts(pr) == [(1, 1)]
 
 
-def test_a_round_with_a_real_agents_habits_stays_within_the_budget(world):
-    world.configure('[keepalive]\npoll = "1d"')
-    pr = world.open_pr("[ ][ ][ ]")
-    world.agents.append(Codex(pr, [Turn(tick=1, flaky=True), Turn(tick=1)]))
+@pytest.mark.parametrize("habits", [Codex, Claude, Copilot])
+def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits):
+    pr = world.open_pr("[ ][ ][ ]", labels=["agents:keepalive", f"agent:{habits.__name__.lower()}"])
+    world.agents.append(habits(pr, [Turn(tick=1, flaky=True), Turn(tick=1)], ci_held=False))
     world.watch(webhooks=True)
     world.run(8 * MINUTE)
     ids = [comment.id for comment in instructions(pr)]
-    posts = [
-        at
-        for at, sent in enumerate(world.charged())
-        if sent.method == "POST" and (sent.reply or {}).get("id") in ids
-    ]
-    assert len(posts) == 3
-    assert posts[1] - posts[0] <= ROUND_BUDGET + RERUN_BUDGET
-    assert posts[2] - posts[1] <= ROUND_BUDGET
+    # The repository and its list are read for all of its pull requests together.
+    own = [sent for sent in world.charged() if sent.path not in (f"/repos/{REPO}", f"/repos/{REPO}/pulls")]
+    first, second, third = (
+        at for at, sent in enumerate(own) if sent.method == "POST" and (sent.reply or {}).get("id") in ids
+    )
+    assert second - first <= ROUND_BUDGET
+    assert third - second <= PLAIN_ROUND

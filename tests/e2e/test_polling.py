@@ -5,7 +5,7 @@ import pytest
 from heeler.core.errors import RetryLater
 from heeler.keepalive import supervisor
 from heeler.keepalive.github import pace
-from tests.e2e.world import MINUTE, REPO
+from tests.e2e.world import AGENT, MINUTE, REPO, instructions, status_of
 
 
 def asked_for(world, pr, since):
@@ -33,6 +33,24 @@ def test_ci_is_never_reused(world, quiet):
     quiet.check()
     world.run(MINUTE)
     assert world.reason(quiet) == "done"
+
+
+def test_a_conflict_that_the_poll_has_not_noticed_gives_no_receipt(world):
+    world.configure('[keepalive]\nidle = "0s"')
+    pr = world.open_pr("[ ]")
+    world.watch()
+    world.run()
+    pr.push(by=AGENT)
+    pr.tick(by=AGENT)
+    pr.check(conclusion=None)
+    world.run(2 * MINUTE)
+    pr.mergeable = False
+    pr.check()
+    world.run(MINUTE)
+    assert world.sweeps[-1].plans[0].look.snapshot.pull.mergeable is True
+    assert not any("`done`" in write.body["body"] for write in world.writes())
+    assert "This branch conflicts" in instructions(pr)[-1].body
+    assert "Round 2" in status_of(pr)
 
 
 @pytest.mark.parametrize("change", ["head", "base"])

@@ -17,11 +17,11 @@ from heeler.services.github.names import parse_pull
 from heeler.store.table import Key
 
 
-def run_sync(name: str) -> None:
+def run_sync(name: str, stack: str | None) -> None:
     repo, number = parse_pull(name)
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
-    with opened() as app:
+    with opened(stack=stack) as app:
         app.workspace = reach(app, repo)
         try:
             pull = _open_pull(app, repo, number)

@@ -52,7 +52,7 @@ class Gatherer:
 
     def for_ledger(self, pr: Snapshot, stored: Ledger) -> Snapshot:
         """What the tasks and the rounds are followed by."""
-        return self._with_cause(self._with_reactions(self._with_issue(pr)), stored)
+        return self._with_cause(self._with_reactions(self._with_issue(pr), stored), stored)
 
     def for_decision(self, pr: Snapshot, ledger: Ledger, now: datetime) -> Snapshot:
         """Each fact is fetched only if no earlier rule has settled the matter."""
@@ -89,7 +89,7 @@ class Gatherer:
             pr = replace(pr, untrusted_issue=number)
         return pr
 
-    def _with_reactions(self, pr: Snapshot) -> Snapshot:
+    def _with_reactions(self, pr: Snapshot, stored: Ledger) -> Snapshot:
         """Those on the latest instruction or summons, while they could still hold a round open."""
         if not any(agent.start_reaction for agent in self._settings.agents.values()):
             return pr
@@ -99,6 +99,14 @@ class Gatherer:
                 break
             if markers.read_marks(comment.body) or summoned_by(comment, pr, self._settings):
                 if self._reader.now >= comment.created_at + self._settings.keepalive.round_timeout:
+                    break
+                latest = stored.latest
+                asked = (
+                    self._settings.agents.get(latest.agent)
+                    if latest and latest.comment_id == comment.id
+                    else None
+                )
+                if asked and not asked.start_reaction:
                     break
                 found = self._reader.reactions(self._repo, comment.id, self._today)
                 return replace(pr, reactions={comment.id: tuple(found or ())})

@@ -204,7 +204,7 @@ class Moment(Part):
 
 
 class Problem(Part):
-    """A write to GitHub that keeps failing."""
+    """A write to GitHub that keeps failing, or is not approved."""
 
     kind: str
     error: str
@@ -378,6 +378,12 @@ class Ledger(Indexed):
             seconds = self.waited.get(last.reason, 0) + (moment.at - last.at).total_seconds()
             ledger = ledger.but(waited={**self.waited, last.reason: seconds})
         return ledger.but(history=(*self.history, moment)[-MAX_HISTORY:])
+
+    def with_problem(self, kind: str, error: str, now: float) -> Self:
+        """Dated from the first of any kind, so that two writes that fail in turn still back off."""
+        return self.but(
+            problem=Problem(kind=kind, error=error, since=self.problem.since if self.problem else now)
+        )
 
     def with_latest(self, attempt: Attempt) -> Self:
         return self.but(attempts=(*self.attempts[:-1], attempt))

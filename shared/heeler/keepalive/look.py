@@ -11,7 +11,7 @@ from heeler.keepalive import labels
 from heeler.keepalive.decide import decide, reaches
 from heeler.keepalive.fleet import Seat, shortage, suspension
 from heeler.keepalive.gather import Gatherer
-from heeler.keepalive.identities import is_vouched_for
+from heeler.keepalive.identities import is_self, is_vouched_for
 from heeler.keepalive.ledger import Ledger, Standing, ledger_of
 from heeler.keepalive.pauses import pause_on
 from heeler.keepalive.project import Project
@@ -29,6 +29,7 @@ from heeler.services.github.reader import Reader
 from heeler.store.workspace import Workspace
 
 _HOLD_NO_SLOT = (Reason.CLOSED, Reason.NOT_OPTED_IN, Reason.PAUSED)
+_HANDS_OFF = (*_HOLD_NO_SLOT, Reason.OTHER_SUPERVISOR, Reason.BAD_CONFIG)
 _ABOVE_ESCALATION = (*_HOLD_NO_SLOT, Reason.NEEDS_HUMAN, Reason.BAD_CONFIG)
 
 
@@ -79,6 +80,20 @@ class Look:
     def sync_is_due(self) -> bool:
         sync = self.ledger.sync
         return self.decision.reason is Reason.SYNC_BRANCH and not (sync and self.now < sync.at + SYNC_TAKES)
+
+    @property
+    def sync_label_is_stale(self) -> bool:
+        """Whether Heeler's `agents:sync-required` has lost its cause. One that another put on is theirs."""
+        pull, wanted = self.snapshot.pull, [labels.SYNC_REQUIRED]
+        if not labels.matching(pull.labels, wanted) or self.decision.reason in _HANDS_OFF:
+            return False
+        put_on = [
+            e
+            for e in self.snapshot.events
+            if e.event == "labeled" and labels.matching([e.label or ""], wanted)
+        ]
+        is_ours = bool(put_on) and is_self(max(put_on, key=lambda e: e.id).actor, self.snapshot.own_login)
+        return is_ours and pull.mergeable is True and not (pull.behind or self.case.has_conflict)
 
     @property
     def progress(self) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from heeler.core.text import clean
 from heeler.core.values import Json
 from heeler.keepalive import labels, markers
 from heeler.keepalive.comments.instruction import instruction, next_marks
-from heeler.keepalive.comments.status import status_text
+from heeler.keepalive.comments.status import can_wait, status_text
 from heeler.keepalive.decide import decide, reaches
 from heeler.keepalive.ledger import Attempt, Dispatch, Ledger
 from heeler.keepalive.look import Look
@@ -23,6 +23,7 @@ from heeler.keepalive.writes import (
     ShowStatus,
     SyncBranch,
     TickTasks,
+    Unmark,
     Write,
 )
 from heeler.prompts.templates import TemplateError
@@ -55,16 +56,20 @@ class Plan:
         return self.ledger != self.look.stored
 
     def for_tree(self, now: float) -> Json:
-        # Waiting for as long as the problem has lasted doubles the wait each time.
-        lasted = now - self.ledger.problem.since if self.ledger.problem else 0
         return {
             "decision": self.look.decision.verdict.value,
             "reason": self.look.decision.reason.value,
             "writes": [{"kind": write.KIND, "args": write.model_dump(mode="json")} for write in self.writes],
             "wait": self.wait,
-            "retry": min(max(lasted, _RETRY[0]), _RETRY[1]),
+            "retry": retry_after(self.ledger, now),
             "over": self.look.decision.reason.ends_run,
         }
+
+
+def retry_after(ledger: Ledger, now: float) -> float:
+    """Waiting for as long as the problem has lasted doubles the wait each time."""
+    lasted = now - ledger.problem.since if ledger.problem else 0
+    return min(max(lasted, _RETRY[0]), _RETRY[1])
 
 
 def plan_for(look: Look, reader: Reader) -> Plan:
@@ -80,7 +85,13 @@ def plan_for(look: Look, reader: Reader) -> Plan:
             look = look.deciding(Decision(Reason.BAD_CONFIG, str(fault), advice, tell=True))
     # A rerun or an update changes the decision within seconds, so its status is left to the next look.
     upkeep = list(_upkeep(look))
-    writes = [*_owed_dispatch(look), *_escalation(look), *(upkeep or _status(look)), *_ticks(look)]
+    writes = [
+        *_owed_dispatch(look),
+        *_escalation(look),
+        *(upkeep or _status(look)),
+        *_ticks(look),
+        *_unmarking(look),
+    ]
     if problem := look.ledger.problem:
         writes.sort(key=lambda write: problem.kind == write.KIND)  # so that it holds up no other
         # The wait begins only if all succeed, and the status that tells of the problem is then out of date.
@@ -112,7 +123,7 @@ def _round(look: Look, body: str) -> Plan:
     after = replace(
         look, ledger=ahead, decision=decide(look.snapshot, ahead, look.project.settings, look.now)
     )
-    writes = (post, *_dispatch(look, attempt, body), *_status(after), *_ticks(look))
+    writes = (post, *_dispatch(look, attempt, body), *_status(after), *_ticks(look), *_unmarking(look))
     return Plan(look, writes, _seconds(after, at_least=_AFTER_POSTING))
 
 
@@ -147,6 +158,11 @@ def _escalation(look: Look) -> Iterator[Write]:
         yield escalate
 
 
+def _unmarking(look: Look) -> Iterator[Write]:
+    if look.sync_label_is_stale:
+        yield Unmark(repo=look.ledger.repo, number=look.ledger.number)
+
+
 def _upkeep(look: Look) -> Iterator[Write]:
     repo, number, head = look.ledger.repo, look.ledger.number, look.snapshot.pull.head_sha
     yield from (RerunChecks(repo=repo, number=number, head=head, run=run) for run in look.reruns_due)
@@ -166,7 +182,8 @@ def _ticks(look: Look) -> Iterator[Write]:
 
 def _status(look: Look) -> Iterator[Write]:
     text, comment = status_text(_as_shown(look)), look.snapshot.status_comment
-    if text and (comment is None or clean(comment.body).strip() != text):
+    shown = clean(comment.body).strip() if comment else ""
+    if text and text != shown and not can_wait(look, shown):
         yield ShowStatus(
             repo=look.ledger.repo,
             number=look.ledger.number,

@@ -1,8 +1,9 @@
-"""What the keepalive's tree is made of: its source, its one effect and its one leaf."""
+"""What the keepalive's tree is made of: its source, its look and its leaves."""
 
 from functools import partial
 from importlib.resources import files
 
+from heeler.keepalive.declined import was_declined
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.look import look
 from heeler.keepalive.plan import plan_for
@@ -46,4 +47,4 @@ def _goes_on(context: LeafContext) -> bool:
     return not (plan and plan["over"])
 
 
-LEAVES: Leaves = {"keepalive.goes_on": _goes_on}
+LEAVES: Leaves = {"keepalive.goes_on": _goes_on, "keepalive.was_declined": was_declined}

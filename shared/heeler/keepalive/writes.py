@@ -88,6 +88,14 @@ class Escalate(Write):
         return f"Add the label {self.label} ({self.reason})"
 
 
+class Unmark(Write):
+    KIND = "keepalive.unmark"
+
+    @property
+    def summary(self) -> str:
+        return "Take the label agents:sync-required off"
+
+
 class RerunChecks(Write):
     KIND = "keepalive.rerun"
 
@@ -126,6 +134,7 @@ class TickTasks(Write):
 
 
 KINDS = tuple(
-    write.KIND for write in (Instruct, SendDispatch, ShowStatus, Escalate, RerunChecks, SyncBranch, TickTasks)
+    write.KIND
+    for write in (Instruct, SendDispatch, ShowStatus, Escalate, Unmark, RerunChecks, SyncBranch, TickTasks)
 )
 """Those that watching a repository grants."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from heeler.app.feature import Feature
 from heeler.app.secrets import secrets_of
 from heeler.conveyor.kinds import ActionKind
-from heeler.keepalive import run
+from heeler.keepalive import declined, run
 from heeler.keepalive.actions import action_kinds
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.github_app.credentials import AppCredentials
@@ -41,7 +41,7 @@ class Keepalive(Feature):
         return run.LEAVES
 
     def effects(self) -> Sequence[EffectKind[Any]]:
-        return [run.look_effect(self.github)]
+        return [run.look_effect(self.github), declined.NOTE_DECLINED]
 
     def actions(self) -> Sequence[ActionKind[Any]]:
         return action_kinds(self.github)

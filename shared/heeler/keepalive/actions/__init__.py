@@ -10,6 +10,7 @@ from heeler.keepalive.actions.rerun import Rerunning
 from heeler.keepalive.actions.status import ShowingStatus
 from heeler.keepalive.actions.sync import Syncing, SyncingOnRequest
 from heeler.keepalive.actions.tick import Ticking
+from heeler.keepalive.actions.unmark import Unmarking
 from heeler.keepalive.github.access import GitHubAccess
 
 
@@ -19,6 +20,7 @@ def action_kinds(github: GitHubAccess) -> list[ActionKind[Any]]:
         Dispatching,
         ShowingStatus,
         Escalating,
+        Unmarking,
         Rerunning,
         Syncing,
         SyncingOnRequest,

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from heeler.conveyor.kinds import ActionKind, NotWritten, Refusal
-from heeler.conveyor.records import Action, Card, State
+from heeler.conveyor.records import Action, Card, Risk, State
 from heeler.core.errors import RetryLater
 from heeler.core.values import Json
 from heeler.keepalive.github.access import GitHubAccess
-from heeler.keepalive.ledger import Ledger, Problem, ledger_of
+from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.look import paused_by
 from heeler.keepalive.project import Project, read_project
 from heeler.keepalive.watches import place_of, watch_of
@@ -25,7 +25,9 @@ W = TypeVar("W", bound=Write)
 
 
 class PullAction(ActionKind[W]):
-    approval_lasts = 300
+    """It may wait long for a person, since its guard looks at the pull request afresh."""
+
+    risk = Risk.MEDIUM
     timeout = TIMEOUT
 
     def __init__(self, github: GitHubAccess) -> None:
@@ -80,10 +82,8 @@ class PullAction(ActionKind[W]):
     def settle(self, workspace: Workspace, action: Action, args: W) -> Sequence[Change]:
         before = ledger_of(workspace, args.repo, args.number)
         ledger = self.record(before, action, args)
-        earlier = before.problem if before.problem and before.problem.kind == self.name else None
         if action.state is State.FAILED:
-            since = earlier.since if earlier else workspace.now()
-            ledger = ledger.but(problem=Problem(kind=self.name, error=action.error or "", since=since))
-        elif earlier:
+            ledger = ledger.with_problem(self.name, action.error or "", workspace.now())
+        elif before.problem and before.problem.kind == self.name:
             ledger = ledger.but(problem=None)
         return [] if ledger == before else [Save(ledger)]

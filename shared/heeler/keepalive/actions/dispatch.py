@@ -24,6 +24,8 @@ _AFTER = {State.EXECUTED: Dispatch.SENT, State.FAILED: Dispatch.OWED, State.UNKN
 class Dispatching(PullAction[SendDispatch]):
     name = SendDispatch.KIND
     arguments = SendDispatch
+    approval_lasts = 1800
+    """Its guard does not ask whether the round is still open, so it must not outlast one by much."""
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: SendDispatch) -> Ledger:
         seen = look(workspace, reader, project, args.number)

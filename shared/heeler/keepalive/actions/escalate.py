@@ -1,6 +1,7 @@
 """Adds `needs-human`, or `agents:sync-required`."""
 
 from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.conveyor.records import Risk
 from heeler.core.values import Json
 from heeler.keepalive import labels
 from heeler.keepalive.actions.base import PullAction
@@ -17,6 +18,7 @@ from heeler.store.workspace import Workspace
 class Escalating(PullAction[Escalate], FindableKind[Escalate]):
     name = Escalate.KIND
     arguments = Escalate
+    risk = Risk.LOW
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: Escalate) -> Ledger:
         seen = look(workspace, reader, project, args.number)

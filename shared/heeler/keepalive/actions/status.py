@@ -1,10 +1,14 @@
 """Posts or edits the status comment."""
 
 from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.conveyor.records import Risk
 from heeler.core.text import clean
 from heeler.core.values import Json
 from heeler.keepalive import markers
 from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.comments.status import shows_a_round
+from heeler.keepalive.look import look
+from heeler.keepalive.plan import plan_for
 from heeler.keepalive.project import Project, own_login
 from heeler.keepalive.snapshot import own_status
 from heeler.keepalive.writes import ShowStatus
@@ -16,6 +20,7 @@ from heeler.store.workspace import Workspace
 class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
     name = ShowStatus.KIND
     arguments = ShowStatus
+    risk = Risk.LOW
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: ShowStatus) -> None:
         # A status that summoned an agent would be a round that no cap counts.
@@ -28,6 +33,11 @@ class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
         comment = own_status(reader.comments(args.repo, args.number), project.own_login)
         if args.comment != (comment.id if comment else None):
             raise Refusal("The status comment was posted or deleted since this was written.")
+        # People act on the others, above all on `done`, so those must still be true.
+        if not shows_a_round(args.body) and (
+            args not in plan_for(look(workspace, reader, project, args.number), reader).writes
+        ):
+            raise Refusal("The pull request has changed since this was written.")
 
     def write(self, workspace: Workspace, writer: Writer, args: ShowStatus) -> Json:
         if args.comment:

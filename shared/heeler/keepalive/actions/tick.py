@@ -1,7 +1,7 @@
 """Ticks reported tasks in the body. GitHub has no conditional edit, so the body is read last of all."""
 
 from heeler.conveyor.kinds import FindableKind, Refusal
-from heeler.conveyor.records import Action, State
+from heeler.conveyor.records import Action, Risk, State
 from heeler.core.values import Json
 from heeler.keepalive.actions.base import PullAction
 from heeler.keepalive.ledger import Ledger, ledger_of
@@ -16,6 +16,7 @@ from heeler.store.workspace import Workspace
 class Ticking(PullAction[TickTasks], FindableKind[TickTasks]):
     name = TickTasks.KIND
     arguments = TickTasks
+    risk = Risk.LOW
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: TickTasks) -> Ledger:
         ledger, pull = ledger_of(workspace, args.repo, args.number), reader.pull(args.repo, args.number)

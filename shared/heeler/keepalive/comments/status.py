@@ -27,7 +27,7 @@ def status_text(look: Look) -> str | None:
         return None
     quote = quoter_for(look)
     paragraphs = [
-        f"### Keepalive: {_HEADLINES[decision.verdict]} (`{decision.reason}`)",
+        _heading(decision.reason),
         quote.line(decision.message, _MAX_CHARS),
         decision.advice and f"**To go on:** {quote.line(decision.advice, _MAX_CHARS)}",
         _figures(look),
@@ -37,6 +37,20 @@ def status_text(look: Look) -> str | None:
         _carried_state(look),
     ]
     return f"{markers.STATUS}\n" + "\n\n".join(filter(None, paragraphs))
+
+
+def shows_a_round(text: str) -> bool:
+    return text.startswith(f"{markers.STATUS}\n{_heading(Reason.AGENT_WORKING)}")
+
+
+def can_wait(look: Look, shown: str) -> bool:
+    """The wait for CI that ends every round is not worth an edit, and the read that follows each edit."""
+    is_passing = look.decision.reason in (Reason.CI_PENDING, Reason.CI_RERUN) and not look.decision.tell
+    return is_passing and shows_a_round(shown) and not any(_notes(look))
+
+
+def _heading(reason: Reason) -> str:
+    return f"### Keepalive: {_HEADLINES[reason.verdict]} (`{reason}`)"
 
 
 def _figures(look: Look) -> str:
