@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 READ = "tool"
 TIMEOUT = 60.0
-"""The longest that one call of a tool may take."""
+"""What leases allow for one call of a tool. A tool keeps to it by itself: Python cannot stop a thread."""
 
 
 class Use(BaseModel):
@@ -67,6 +67,8 @@ class ToolCalls:
         use = validate(Use, asked, "The call of a tool")
         tool = self._registry.usable(workspace, use.name)
         args = tool.parse(use.args)
+        if tool.prepare:
+            args = tool.prepare(workspace, args)
         if missing := [key for key in tool.reads if key not in use.values]:
             raise Invalid(f'The tool "{tool.name}" reads "{missing[0]}", which the blackboard does not have.')
         # With its defaults filled in, so that what is approved is all of what runs.

@@ -6,6 +6,8 @@ from heeler.conveyor.kinds import NotWritten
 from heeler.core.values import Json
 from heeler.runs.effects import GiveUp
 
+MAX_CHARS = 20_000
+
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 
@@ -21,6 +23,11 @@ def untrusted(**result: Json) -> Json:
 
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def part_of(text: str, offset: int) -> dict[str, Json]:
+    end = offset + MAX_CHARS
+    return {"text": text[offset:end], "next_offset": end if end < len(text) else None}
 
 
 def visible(text: str) -> str:

@@ -56,6 +56,8 @@ class Tool(Generic[A]):
     """Why this workspace cannot use it, and how to mend that."""
     needs_approval: Callable[[Workspace, A], bool] | None = None
     """For a reading tool: whether this call must wait for approval, as a write does."""
+    prepare: Callable[[Workspace, A], A] | None = None
+    """Fills in what no caller may choose, such as a mail's sender, before approval. It may raise Invalid."""
 
     def __post_init__(self) -> None:
         if not _NAME.fullmatch(self.name):
@@ -110,12 +112,20 @@ class Registry:
     def __init__(self, gather: Callable[[], Iterable[Tool[Any]]]) -> None:
         """Tools are gathered when one is first needed, so a worker that calls none loads none."""
         self._tools = cache(lambda: _by_name(gather()))
+        self._changing: dict[str, Callable[[], Iterable[Tool[Any]]]] = {}
+
+    def include(self, prefix: str, gather: Callable[[], Iterable[Tool[Any]]]) -> None:
+        """For tools that come and go while Heeler runs. Their names all start with `prefix`."""
+        self._changing[prefix] = gather
+
+    def all(self) -> list[Tool[Any]]:
+        return [found for _, found in sorted(self._among(None).items())]
 
     def names(self) -> list[str]:
-        return sorted(self._tools())
+        return sorted(self._among(None))
 
     def named(self, name: str) -> Tool[Any]:
-        tools = self._tools()
+        tools = self._among(name)
         if name not in tools:
             raise Invalid(f'There is no tool "{name}".{did_you_mean(name, tools)}')
         return tools[name]
@@ -133,7 +143,14 @@ class Registry:
 
     def offered(self, workspace: Workspace) -> list[Tool[Any]]:
         """Those that a model may be told of."""
-        return [found for found in map(self.named, self.names()) if not found.unavailable(workspace)]
+        return [found for found in self.all() if not found.unavailable(workspace)]
+
+    def _among(self, name: str | None) -> dict[str, Tool[Any]]:
+        """Changing tools cost reads, so they are gathered only if `name` could be one of them."""
+        wanted = [
+            gather for prefix, gather in self._changing.items() if name is None or name.startswith(prefix)
+        ]
+        return {**{one.name: one for gather in wanted for one in gather()}, **self._tools()}
 
 
 def _by_name(tools: Iterable[Tool[Any]]) -> dict[str, Tool[Any]]:

@@ -3,8 +3,8 @@
 import pytest
 
 from heeler.app.secrets import secrets_of
+from heeler.tools.outside import MAX_CHARS
 from heeler.tools.web.found import LASTS, was_found
-from heeler.tools.web.opening import MAX_CHARS
 from tests.tools.web.standin import OPENROUTER, TAVILY, TAVILY_KEY
 
 NEWS = "https://news.example/a"

@@ -12,12 +12,10 @@ from heeler.services.web.pages import open_page
 from heeler.services.web.urls import host_of, is_among, normal_url
 from heeler.store.settings import section_of
 from heeler.store.workspace import Workspace
-from heeler.tools.outside import Failed, clipped, untrusted
+from heeler.tools.outside import Failed, clipped, part_of, untrusted
 from heeler.tools.registry import Tool, ToolContext
 from heeler.tools.web.found import was_found
 from heeler.tools.web.settings import WebSettings
-
-MAX_CHARS = 20_000
 
 
 class WebPage(BaseModel):
@@ -51,13 +49,7 @@ def open_tool(network: Callable[[], Network]) -> Tool[WebPage]:
             page = open_page(network(), args.url, may_follow)
         except WebError as error:
             raise Failed(str(error)) from None
-        end = args.offset + MAX_CHARS
-        return untrusted(
-            url=page.url,
-            title=clipped(page.title, 200),
-            text=page.text[args.offset : end],
-            next_offset=end if end < len(page.text) else None,
-        )
+        return untrusted(url=page.url, title=clipped(page.title, 200), **part_of(page.text, args.offset))
 
     return Tool(
         "web_open",

@@ -4,30 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import unquote
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from heeler.access.secrets import Secrets
-from heeler.core.logs import keep_secret
 from heeler.core.values import Json
 from heeler.services.web import search
 from heeler.services.web.errors import Unreachable, WebError
 from heeler.services.web.network import Network
 from heeler.store.settings import section_of
 from heeler.store.workspace import Workspace
+from heeler.tools.keys import has_key, key_named
 from heeler.tools.outside import Failed, clipped, untrusted
 from heeler.tools.registry import Tool, ToolContext
 from heeler.tools.web.found import remember
 from heeler.tools.web.settings import WebSettings
 
+_KEYS = {"tavily": "TAVILY_API_KEY", "openrouter": "OPENROUTER_API_KEY"}
 _NO_KEY = "Set a key with: heeler secrets set TAVILY_API_KEY (or OPENROUTER_API_KEY)"
-
-
-class _Variables(BaseSettings):
-    model_config = SettingsConfigDict(env_ignore_empty=True)
-
-    tavily_api_key: SecretStr | None = None
-    openrouter_api_key: SecretStr | None = None
 
 
 class WebQuery(BaseModel):
@@ -38,19 +31,8 @@ class WebQuery(BaseModel):
 
 
 def search_tool(network: Callable[[], Network], secrets: Secrets) -> Tool[WebQuery]:
-    def key_for(workspace: Workspace, provider: str) -> str:
-        name = f"{provider}_api_key"
-        if variable := getattr(_Variables(), name):
-            keep_secret(variable.get_secret_value())
-        return (
-            secrets.get(workspace, name.upper()) or (variable.get_secret_value() if variable else "")
-        ).strip()
-
     def unavailable(workspace: Workspace) -> str | None:
-        has_key = any(_Variables().model_dump().values()) or any(
-            secrets.names(workspace, name.upper()) for name in _Variables.model_fields
-        )
-        return None if has_key else _NO_KEY
+        return None if any(has_key(secrets, workspace, name) for name in _KEYS.values()) else _NO_KEY
 
     def run(context: ToolContext, args: WebQuery) -> Json:
         workspace = context.workspace
@@ -61,7 +43,7 @@ def search_tool(network: Callable[[], Network], secrets: Secrets) -> Tool[WebQue
         }
         failures: list[WebError] = []
         for provider, ask in providers.items():
-            if key := key_for(workspace, provider):
+            if key := key_named(secrets, workspace, _KEYS[provider]):
                 try:
                     return _results(
                         workspace, args, provider, ask(network(), key, args.query, args.max_results)

@@ -1,0 +1,96 @@
+"""`heeler accounts` and `heeler tools`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from heeler.access.workspaces import workspace_named
+from heeler.app.features.mcp import Mcp
+from heeler.app.secrets import secrets_of
+from heeler.cli.access import show_rows
+from heeler.cli.opening import opened, operator_settings
+from heeler.cli.output import say
+from heeler.core.errors import HeelerError, UsageError
+from heeler.core.text import counted
+from heeler.store.settings import adopt_settings, stored_settings
+from heeler.tools.google.accounts import Accounts, account_of, redirect_uri
+from heeler.tools.google.records import Identity, Status
+from heeler.tools.listing import described
+
+
+def show_accounts(within: str, as_json: bool, stack: str | None) -> None:
+    with opened(stack=stack) as app:
+        workspace = workspace_named(app.workspace, within)
+        accounts = [account_of(workspace, identity) for identity in Identity]
+        setup = Accounts(secrets_of(app)).missing_setup(workspace)
+    rows = [
+        {
+            "identity": account.identity.value,
+            "status": account.status.value,
+            "mailbox": "" if account.status is Status.DISCONNECTED else str(account.mailbox),
+        }
+        for account in accounts
+    ]
+    show_rows(rows, as_json)
+    if setup and not as_json:
+        say(setup)
+
+
+def run_connect(name: str, within: str, stack: str | None) -> None:
+    identity = _identity(name)
+    with opened(stack=stack) as app:
+        workspace = workspace_named(app.workspace, within)
+        url = Accounts(secrets_of(app)).begin(workspace, identity)
+        say(f"Open this within ten minutes, and sign in to the {identity}'s account:")
+        say(url)
+        say(f"Heeler must be serving, and the OAuth client must list {redirect_uri(workspace)}")
+
+
+def run_disconnect(name: str, within: str, stack: str | None) -> None:
+    identity = _identity(name)
+    with opened(stack=stack) as app:
+        is_revoked = Accounts(secrets_of(app)).disconnect(workspace_named(app.workspace, within), identity)
+    say(f"The {identity}'s account is disconnected.")
+    if not is_revoked:
+        raise HeelerError(
+            "Google could not be told. Remove the access at https://myaccount.google.com/connections"
+        )
+
+
+def show_tools(within: str, as_json: bool, stack: str | None) -> None:
+    with opened(stack=stack) as app:
+        workspace = workspace_named(app.workspace, within)
+        tools = described(app.engine.tools, workspace)
+        servers = app.engine.feature(Mcp).servers.within(workspace)
+    if as_json:
+        return show_rows([asdict(tool) for tool in tools], as_json)
+    rows = [
+        {"name": tool.name, "approval": tool.approval, "available": "no" if tool.unavailable else "yes"}
+        for tool in tools
+    ]
+    show_rows(rows, as_json)
+    for reason in dict.fromkeys(tool.unavailable for tool in tools if tool.unavailable):
+        say(f"{', '.join(tool.name for tool in tools if tool.unavailable == reason)}: {reason}")
+    for server in servers:
+        if server.problem:
+            say(f"{server.name}: {server.problem}")
+
+
+def run_refresh(name: str | None, config: Path | None, stack: str | None) -> None:
+    layer = operator_settings(config)
+    with opened(stack=stack) as app:
+        if "mcp" in layer:
+            adopt_settings(app.workspace, {**stored_settings(app.workspace), "mcp": layer["mcp"]})
+        servers = app.engine.feature(Mcp).servers
+        refreshed = [servers.refresh(server) for server in ([servers.named(name)] if name else servers.all())]
+    if not refreshed:
+        raise UsageError("There are no MCP servers. Add one to heeler.toml, as [mcp.servers.NAME].")
+    for server in refreshed:
+        say(f"{server.name}: {counted(len(server.offers), 'tool')}")
+    if problems := [server.problem for server in refreshed if server.problem]:
+        raise HeelerError(" ".join(problems))
+
+
+def _identity(name: str) -> Identity:
+    if name not in list(Identity):
+        raise UsageError(f'An identity is "user" or "bot", and not "{name}".')
+    return Identity(name)

@@ -1,0 +1,1 @@
+"""Servers of the Model Context Protocol, reached through its official SDK."""

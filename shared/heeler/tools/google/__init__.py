@@ -1,0 +1,1 @@
+"""The tools for Gmail and Calendar, and the accounts that they use."""
