@@ -4,9 +4,11 @@ import pytest
 
 from heeler.prompts import spending
 from heeler.prompts.embedding import embed
+from heeler.prompts.spending import today
 from heeler.prompts.tracking import conversations, statistics
 from heeler.runs.records import Budget
 from heeler.runs.stream import events_after
+from heeler.trees.check import check
 from heeler.trees.errors import TreeError
 from tests.services.models.standin import KEY, Cut, Gate, call
 
@@ -177,6 +179,27 @@ def test_what_was_spent_today_counts_until_midnight(studio):
     assert conversations(studio.workspace) == []
     studio.clock.advance(86_400)
     assert studio.call().finish().head.status == "success"
+
+
+def test_calls_at_the_same_time_share_what_is_left_under_the_cap(studio):
+    studio.configure("daily_cap = 0.02\n" + PRICE)
+    studio.model.says("Ok", gate := Gate(), usage=(2, 1)).says("Ok")
+    join = studio.call().in_background()
+    assert gate.reached.wait(30)
+    second = studio.call()
+    second.in_background()()
+    second.step()
+    assert "with what other calls have reserved" in second.head.error
+    gate.open()
+    join()
+    assert (len(studio.model.asked), today(studio.workspace).held) == (1, {})
+    assert studio.call().finish().head.status == "success"
+
+
+def test_the_validator_knows_on_chunk_for_a_function():
+    source = 'return BT.tree("t", BT.llm_call({ prompt_template = "Hi", on_chunk = "wach" }))'
+    [fault] = check(source, origin="t.lua", leaves={"watch": lambda _: True})
+    assert str(fault) == 't.lua:1: unknown fn "wach". Did you mean "watch"?'
 
 
 def test_under_a_cap_a_model_needs_a_price(studio):

@@ -28,7 +28,7 @@ def test_a_run_pauses_at_a_breakpoint_and_goes_on_a_node_at_a_time(engine):
         seen.append((now["status"], now["paused_at"], len(now["blackboard"]["notes"])))
         operation(engine.workspace, RUN.id)
     assert seen == [("paused", "b", 1), ("paused", "c", 2), ("success", None, 4)]
-    lit = inspection.lit_tree(engine.runs, engine.workspace, RUN.id, 1)["children"][0]["children"]
+    lit = inspection.lit(engine.runs, engine.workspace, RUN.id, 1)[1]["root"]["children"][0]["children"]
     assert [node["status"] for node in lit] == ["success", "paused", "idle", "idle"]
 
 

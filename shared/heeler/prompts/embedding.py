@@ -1,5 +1,6 @@
 """Embeds texts with the operator's embedding model, within the daily cap."""
 
+import secrets
 from collections.abc import Sequence
 
 from heeler.core.errors import UsageError
@@ -18,8 +19,11 @@ def embed(models: Models, workspace: Workspace, texts: Sequence[str]) -> list[li
         raise UsageError('No embedding model is set. Put embedding = "openai:MODEL" under [models].')
     if not texts:
         return []
-    Allowance(workspace, settings, model).check(Usage(input_tokens=sum(map(estimate_tokens, texts))))
-    found = models.embed(model, texts)
-    tally = Tally(calls=1, usage=found.usage, cost=settings.cost(model, found.usage))
-    workspace.transact(lambda: [charge(workspace, model, tally)])
+    holder, tally = secrets.token_hex(8), Tally(calls=1)
+    Allowance(workspace, settings, model, holder).check(Usage(input_tokens=sum(map(estimate_tokens, texts))))
+    try:
+        found = models.embed(model, texts)
+        tally = Tally(calls=1, usage=found.usage, cost=settings.cost(model, found.usage))
+    finally:
+        workspace.transact(lambda: [charge(workspace, model, tally, [holder])])
     return found.vectors

@@ -30,6 +30,7 @@ TREE = "prompt.send"
 IDLE_SECONDS = 7 * 86_400
 _BUDGET = Budget(seconds=3600)
 _ID = "[0-9a-f]{12}"
+_SEND = re.compile(f"prompt-({_ID})-[0-9]+")
 
 
 class UnknownInstance(UsageError):
@@ -42,6 +43,10 @@ class Busy(HeelerError):
 
 def send_tree() -> Definition:
     return load_tree(files(__package__).joinpath("send.lua").read_text(encoding="utf-8"), origin="send.lua")
+
+
+def is_send(run: str) -> bool:
+    return _SEND.fullmatch(run) is not None
 
 
 class Instances:
@@ -95,7 +100,7 @@ class Instances:
         return [self._settled(workspace, i) for i in sorted(found, key=lambda i: -i.created_at)]
 
     def of_run(self, workspace: Workspace, run: str) -> Instance:
-        if not (named := re.fullmatch(f"prompt-({_ID})-[0-9]+", run)):
+        if not (named := _SEND.fullmatch(run)):
             raise UnknownInstance(f'The run "{run[:80]}" is not the send of an instance.')
         return self.get(workspace, named[1])
 

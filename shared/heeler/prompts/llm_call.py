@@ -72,6 +72,9 @@ class LlmCall(LeafNode):
     def signals(self) -> Iterable[str]:
         return [INTERRUPT] if self.interruptible else []
 
+    def functions(self) -> Iterable[str]:
+        return [self.on_chunk]
+
     def run(self, turn: Turn) -> Status:
         state = turn.memory.get(self.id, {})
         request = turn.frame.requests.get(self.id, [""])[0]

@@ -27,7 +27,6 @@ class Meter:
         self._settings = settings
         self._used_before = attempt.used.usage.tokens
         self._name = options.conversation_name or attempt.node
-        self._allowance = spending.Allowance(call.workspace, settings, model)
         self._run_limit = call.tokens_left()
         self._started = self._limit_read = time.monotonic()
         self.task = tracking.Task(
@@ -41,6 +40,7 @@ class Meter:
             prompt_version=options.prompt_version,
             started_at=call.workspace.now(),
         )
+        self._allowance = spending.Allowance(call.workspace, settings, model, self.task.id)
 
     @property
     def seconds(self) -> float:
@@ -87,7 +87,8 @@ class Meter:
             return changes
         lost = self._lost() if tracked else []
         changes += [Save(earlier.but(status="lost")) for earlier in lost]
-        return [*changes, spending.charge(workspace, task.model, sum((t.tally for t in lost), task.tally))]
+        tally, holders = sum((one.tally for one in lost), task.tally), [one.id for one in (task, *lost)]
+        return [*changes, spending.charge(workspace, task.model, tally, holders)]
 
     def _lost(self) -> list[tracking.Task]:
         """The earlier tries of this request whose worker died."""

@@ -74,9 +74,12 @@ class Task(Record):
     error: str | None = None
 
     @property
+    def id(self) -> str:
+        return f"{digest([self.run, self.request])[:24]}#{self.tries}"
+
+    @property
     def address(self) -> Address:
-        sort = f"{_TASK}{digest([self.run, self.request])[:24]}#{self.tries}"
-        return Address(_partition(self.conversation), sort)
+        return Address(_partition(self.conversation), f"{_TASK}{self.id}")
 
     @property
     def tally(self) -> Tally:

@@ -125,21 +125,34 @@ class Operations:
         ids = _nodes(self._runs.catalogue.pinned(workspace, load(workspace, run).entry.definition), nodes)
         return _change(workspace, run, lambda head: _live(head).but(breakpoints=ids))
 
+    def set_breakpoint(self, workspace: Workspace, run: str, node: str, *, enabled: bool) -> Head:
+        """Leaves the others as they are, even if someone sets one at the same moment."""
+
+        def change(position: Position) -> Head:
+            head = _live(position.head)
+            ids = tuple(id for id in head.breakpoints if id != node)
+            if enabled:
+                ids += _nodes(self._runs.catalogue.pinned(workspace, position.entry.definition), [node])
+            return _save(workspace, head, head.but(breakpoints=ids))
+
+        return _racing(workspace, run, change)
+
     def _resume(self, workspace: Workspace, position: Position) -> Head:
         before, last, _ = position
         head = before.but(paused=False, resume="continue", due_at=workspace.now())
         if before.status is Status.RUNNING:
             return _save(workspace, before, head) if before.paused else before
-        if last.interrupted is None or len(last.interrupted) > _MAX_INTERRUPTED:
+        if not can_resume(position):
             raise WrongPhase(f'The run "{head.id}" has ended in {before.phase}, for good. Start a new one.')
         if before.to_cancel:
             raise WrongPhase(f'The run "{head.id}" is still being stopped. Try again in a moment.')
 
         head = head.but(status=Status.RUNNING, error=None, cancelled=False, ended_at=None, checked=None)
         entry = last.next(workspace.now(), events=[status_event(head)], steps=0, woke_at=None)
+        interrupted = last.interrupted or ()
         # A read can be made again. A write cannot, since it may have been made: its node hears that.
-        reads = [Request(one.id, one.kind, one.args) for one in last.interrupted if one.args]
-        lost = [_lost(workspace, head, one.id) for one in last.interrupted if not one.args]
+        reads = [Request(one.id, one.kind, one.args) for one in interrupted if one.args]
+        lost = [_lost(workspace, head, one.id) for one in interrupted if not one.args]
         return self._runs.committer.commit(
             workspace, position._replace(signals=[]), head, entry, requests=reads, more=[*filter(None, lost)]
         ).head
@@ -150,6 +163,13 @@ class Operations:
             if name not in listens and (built_in := self._runs.catalogue.built_in(name)):
                 listens[name] = built_in.on
         return sorted(name for name, events in listens.items() if event in events)
+
+
+def can_resume(position: Position) -> bool:
+    head, last, _ = position
+    if head.status is Status.RUNNING:
+        return head.paused
+    return last.interrupted is not None and len(last.interrupted) <= _MAX_INTERRUPTED
 
 
 def head_of(workspace: Workspace, run: str) -> Head:

@@ -11,7 +11,6 @@ from heeler.trees.leaves import Leaves
 from heeler.trees.loader import examine
 from heeler.trees.lua.host import LUA_SECONDS
 from heeler.trees.nodes.base import Node
-from heeler.trees.nodes.calls import Action, Condition
 from heeler.trees.nodes.composites import Tree
 from heeler.trees.nodes.decorators import Contract
 from heeler.trees.nodes.requests import Effect, Propose, Tool
@@ -67,19 +66,18 @@ def check_file(
 
 def _unknown_names(node: Node, known: Mapping[str, Collection[str] | None]) -> Iterator[str]:
     match node:
-        case Action() | Condition():
-            what, name = "fn", node.fn
         case Tool() if not node.call_key:
-            what, name = "tool", node.tool or node.name or ""
+            what, used = "tool", [node.tool or node.name or ""]
         case Effect():
-            what, name = "effect", node.kind
+            what, used = "effect", [node.kind]
         case Propose():
-            what, name = "action", node.kind
+            what, used = "action", [node.kind]
         case _:
-            return
+            what, used = "fn", list(node.functions())
     names = known[what]
-    if name and names is not None and name not in names:
-        yield f'unknown {what} "{name}".{did_you_mean(name, names) or " None is registered."}'
+    for name in used:
+        if name and names is not None and name not in names:
+            yield f'unknown {what} "{name}".{did_you_mean(name, names) or " None is registered."}'
 
 
 def _unknown_types(node: Node) -> Iterator[str]:

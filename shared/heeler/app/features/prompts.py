@@ -8,14 +8,17 @@ from pydantic import BaseModel
 from heeler.app.feature import Feature
 from heeler.prompts.calling import call_effect
 from heeler.prompts.instances import TREE, Instances, send_tree
+from heeler.prompts.library import Library
 from heeler.prompts.rendering import Renderer
 from heeler.prompts.settings import SECTION, ModelSettings
+from heeler.prompts.variables import Variables
 from heeler.runs.effects import EffectKind
 from heeler.runs.work import Duty
 from heeler.services.models.client import Models
 from heeler.trees.definition import Definition
 
 if TYPE_CHECKING:
+    from heeler.app.api import Offers
     from heeler.app.application import App
     from heeler.app.engine import Engine
 
@@ -41,6 +44,13 @@ class Prompts(Feature):
     def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
         self.instances = Instances(engine.runs, self.renderer)
         return self.instances.duties
+
+    def services(self) -> "Offers":
+        return {
+            Library: lambda: self.library,
+            Variables: lambda: self.variables,
+            Instances: lambda: self.instances,
+        }
 
     def close(self) -> None:
         self.models.close()

@@ -86,6 +86,10 @@ class Node(BaseModel):
         """The names of the signals that it may take."""
         return ()
 
+    def functions(self) -> Iterable[str]:
+        """The names of the leaf functions that it may call."""
+        return ()
+
     def ended(self, memory: Json) -> Iterable[tuple["Node", Status]]:
         """The children that its memory shows to have ended, and how."""
         return ()

@@ -1,6 +1,6 @@
 """Leaves that run code inside the tick: a Python function, or a Lua expression."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -23,6 +23,9 @@ POLL_PATIENCE = 300.0
 class Action(LeafNode):
     fn: Name
     args: Json = Field(default_factory=dict)
+
+    def functions(self) -> Iterable[str]:
+        return [self.fn]
 
     def run(self, turn: Turn) -> Status:
         args = self.args
@@ -49,6 +52,9 @@ class Condition(LeafNode):
     def _has_one_test(self) -> Self:
         self._one_of("fn", "expression", required=True)
         return self
+
+    def functions(self) -> Iterable[str]:
+        return [self.fn]
 
     def is_test(self) -> bool:
         return True

@@ -1,0 +1,65 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from heeler.runs.operations import Operations
+from heeler.runs.publishing import publish
+from heeler.trees.loader import load_tree
+from tests.browser.site import MARKUP, press, serious_findings
+
+pytestmark = pytest.mark.browser
+
+SOURCE = """return BT.tree("release", {
+  BT.timeout(3600, BT.wait("sign-off", { id = "sign-off", signal = "approved", output_key = "by" })),
+  BT.condition("green", { id = "green", expression = "true" }),
+  BT.condition("tagged", { id = "tagged", expression = "true" }),
+})"""
+
+
+@pytest.fixture(autouse=True)
+def _release(site):
+    publish(site.world.app.engine.runs.catalogue, site.workspace, load_tree(SOURCE, origin="release.lua"))
+
+
+def test_a_run_is_started_stopped_at_a_breakpoint_stepped_and_looked_back_on(site):
+    page = site.open("runs")
+
+    def after(label, within=page):
+        with page.expect_response(lambda response: response.request.method == "POST"):
+            press(within, label)
+        site.world.run()
+
+    def node(id):
+        return page.locator(f'[data-node="{id}"]')
+
+    press(page, "Start a run")
+    page.get_by_label("Tree").select_option("release")
+    page.get_by_label("Input").fill('{"by": "nobody"}')
+    after("Start")
+    expect(node("sign-off")).to_have_attribute("aria-current", "step")
+    after("Breakpoint at green")
+    press(page, "Signal")
+    page.get_by_label("Payload").fill(json.dumps(MARKUP))
+    after("Send")
+    expect(node("green")).to_contain_text("Paused")
+    expect(page.locator(".run-board")).to_contain_text(json.dumps(MARKUP))
+    assert serious_findings(page) == []
+    after("Step")
+    expect(node("tagged")).to_contain_text("Paused")
+    page.get_by_role("link", name="Tick 1").click()
+    expect(page.locator(".run-board")).to_contain_text('"nobody"')
+    expect(node("sign-off")).to_contain_text("Running")
+    page.get_by_role("link", name="Latest").click()
+    expect(node("tagged")).to_contain_text("Paused")
+    after("Resume")
+    expect(page.locator(".spread .badge")).to_have_text("Success")
+
+
+def test_a_viewer_sees_a_run_of_any_name_and_cannot_steer_it(site):
+    Operations(site.world.app.engine.runs).start(site.workspace, "release", {}, id="octo/widgets#1")
+    site.world.run()
+    page = site.open("runs", role="viewer")
+    page.get_by_role("link", name="octo/widgets#1").click()
+    expect(page.locator('[data-node="sign-off"]')).to_contain_text("Running")
+    expect(page.locator("main button, .run-board")).to_have_count(0)
