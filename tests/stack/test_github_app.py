@@ -20,16 +20,19 @@ def test_installing_the_app_leads_to_an_instruction_and_removing_it_unwatches(st
     assert result.status == 0, result.err
     there = browser.there
     assert (there.webhook_url, there.webhook_secret) == (stack.outputs["WebhookUrl"], stack.webhook_secret)
+    assert stack.deliver("ping", {}, "another secret").status_code == 401
     until(lambda: census_of(stack.workspace).version >= 3, "the first list of installations")
 
     pull = stack.shell.open_pr(repo=github.repo(REPO))
-    github.on_event[:] = [lambda *event: stack.deliver(*event, there.webhook_secret)]
+    answers = []
+    github.on_event[:] = [lambda *event: answers.append(stack.deliver(*event).status_code)]
     installation = there.install(OWNER, REPO)
     (instruction,) = until(lambda: instructions(pull), "the instruction")
     assert instruction.author == BOT
-    assert stack.deliver("ping", {}, "another secret").status_code == 401
+    until(lambda: len(answers) == 3, "the webhooks of the installation, the instruction and the status")
 
     there.uninstall(installation)
     until(lambda: watch_of(stack.workspace, REPO) is None, "the watch to end")
+    assert set(answers) == {202}
     logged = "\n".join(stack.log_lines())
     assert [text for text in ("AccessDenied", "PRIVATE KEY", *there.tokens) if text in logged] == []
