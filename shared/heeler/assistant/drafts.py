@@ -1,30 +1,34 @@
 """The text that a turn's model is writing now, read from its run's events."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from heeler.runs.stream import events_after
 from heeler.store.workspace import Workspace
 from heeler.trees.events import STREAM_CHUNK
 
-
-@dataclass(frozen=True)
-class Draft:
-    text: str = ""
-    request: str = ""
-    """The request to the model that the text answers."""
-    cursor: str | None = None
+_ANSWER, _TAKEN = "answer", "take the reply"
+"""Names of the oracle's nodes. What any other `llm_call` writes, such as a summary, is not shown."""
 
 
-def draft_of(workspace: Workspace, turn: str, known: Draft | None = None) -> Draft:
-    """Reads only what has happened since `known`. Text that has been posted as a message is no draft."""
-    draft = known or Draft()
-    while events := events_after(workspace, turn, draft.cursor):
-        for event in events:
-            data = event.data
+class Piece(NamedTuple):
+    text: str
+    afresh: bool
+    """What came before is void: it has become a message, or its stream broke."""
+
+
+def pieces_after(workspace: Workspace, turn: str, cursor: str | None) -> tuple[list[Piece], str | None]:
+    pieces: list[Piece] = []
+    while events := events_after(workspace, turn, cursor):
+        for data in (event.data for event in events):
             node = data.get("node", "").rpartition("/")[2]
-            if data["type"] == STREAM_CHUNK and node == "answer":
-                draft = Draft(draft.text[: data["offset"]] + data["text"], data["request"])
-            elif node == "take the reply" or (data["type"] == "llm.call.started" and node == "answer"):
-                draft = Draft()
-        draft = replace(draft, cursor=events[-1].cursor)
-    return draft
+            if node == _ANSWER and data["type"] == STREAM_CHUNK:
+                pieces.append(Piece(data["text"], afresh=data["offset"] == 0))
+            elif node == _TAKEN or (node == _ANSWER and data["type"] == "llm.retry"):
+                pieces.append(Piece("", afresh=True))
+        cursor = events[-1].cursor
+    return pieces, cursor
+
+
+def joined(pieces: list[Piece]) -> Piece:
+    start = max((place for place, piece in enumerate(pieces) if piece.afresh), default=0)
+    return Piece("".join(piece.text for piece in pieces[start:]), any(piece.afresh for piece in pieces))

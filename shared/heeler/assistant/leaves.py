@@ -16,7 +16,7 @@ from heeler.trees.blackboard import Blackboard
 from heeler.trees.leaves import LeafContext, Leaves
 
 MAX_BATCH = 25
-MAX_RESULT = 20_000
+MAX_RESULT = 30_000
 _DECIDED = (f"{State.REJECTED}: ", f"{State.UNKNOWN}: ")
 
 

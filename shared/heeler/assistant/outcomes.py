@@ -1,6 +1,6 @@
 """How a turn ended, read from its run."""
 
-from heeler.assistant.drafts import draft_of
+from heeler.assistant.drafts import joined, pieces_after
 from heeler.assistant.records import Ending, Outcome
 from heeler.runs.records import Head
 from heeler.runs.step import Runs
@@ -19,5 +19,5 @@ def outcome_of(workspace: Workspace, runs: Runs, head: Head) -> Outcome | None:
     else:
         ending, note = Ending.STOPPED if head.cancelled else Ending.FAILED, head.error or "It failed."
     if ending is Ending.STOPPED:
-        answer = answer or draft_of(workspace, head.id).text
+        answer = answer or joined(pieces_after(workspace, head.id, None)[0]).text
     return Outcome(ending=ending, answer=answer, note=note, model=model)

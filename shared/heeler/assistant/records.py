@@ -9,6 +9,7 @@ from heeler.services.models.shapes import ModelName, ToolCall
 from heeler.store.queue import Lane
 from heeler.store.records import Address, Part, Record, Work
 
+MAX_REQUEST = 32_000
 THREADS = "threads"
 MESSAGE = "message#"
 PROPOSED = "proposed#"

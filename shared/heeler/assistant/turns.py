@@ -9,11 +9,11 @@ from typing import Any
 
 from heeler.assistant import shadow
 from heeler.assistant.outcomes import outcome_of
-from heeler.assistant.records import Ending, Limits, Outcome, Said, Thread, Turn
+from heeler.assistant.records import MAX_REQUEST, Ending, Limits, Outcome, Said, Thread, Turn
 from heeler.assistant.settings import AssistantSettings, Candidate, assistant_settings
 from heeler.assistant.threads import adding, thread_of, title_from, turn_of
 from heeler.core.errors import HeelerError, UsageError
-from heeler.core.validation import validate
+from heeler.core.validation import Invalid, validate
 from heeler.core.values import Json
 from heeler.prompts.settings import model_settings
 from heeler.runs.catalogue import NoSuchTree
@@ -29,7 +29,6 @@ from heeler.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-MAX_REQUEST = 32_000
 MAX_LIVE = 20
 _STEPS = 10_000
 
@@ -100,7 +99,7 @@ class Turns:
         """
         settings = assistant_settings(workspace)
         _check(thread, ask)
-        model_settings(workspace).choose(ask.model or thread.model or settings.model)
+        self.check_model(workspace, thread, ask.model)
         turn = Turn(
             id=ask.id or f"turn-{secrets.token_hex(6)}",
             place="",
@@ -128,6 +127,14 @@ class Turns:
         said = [] if ask.background else [Said(role="user", content=ask.text, author=ask.member)]
         posted = adding(workspace, thread, said, turn.id)
         return turn, [*posted, *self._running(workspace, turn, ask.input, wakes), *beside]
+
+    def check_model(self, workspace: Workspace, thread: Thread, model: str | None) -> None:
+        """Raises UsageError, saying how to set one, if a turn would have no model."""
+        try:
+            validate(_Chosen, {"model": model}, "That is not a model's name")
+        except Invalid as error:
+            raise UsageError(str(error)) from None
+        model_settings(workspace).choose(model or thread.model or assistant_settings(workspace).model)
 
     def stop(self, workspace: Workspace, id: str, why: str = "Stopped.") -> None:
         """Closes its stream, and cancels its actions that have not begun. One that has ended is left so."""
@@ -206,6 +213,5 @@ def _check(thread: Thread, ask: Ask) -> None:
         raise UsageError("The message is empty. Write something.")
     if len(ask.text) > MAX_REQUEST:
         raise UsageError(f"The message has {len(ask.text):,} characters; the limit is {MAX_REQUEST:,}.")
-    validate(_Chosen, {"model": ask.model}, "The message")
     if len(thread.live) >= MAX_LIVE:
         raise Busy(f"This thread has {MAX_LIVE} turns under way. Stop some, or decide on their cards.")

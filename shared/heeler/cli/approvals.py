@@ -26,7 +26,7 @@ def run_approvals(id: str | None, within: str, as_json: bool, stack: str | None)
             for one in found:
                 say_json(one.model_dump(mode="json"))
         elif id:
-            _show_card(found[0], workspace.now())
+            show_card(found[0], workspace.now())
         elif found:
             rows = [(one.id, one.card.risk, _need(one, workspace.now()), one.card.title) for one in found]
             show_table(("ID", "RISK", "NEEDS", "ACTION"), rows)
@@ -73,7 +73,7 @@ def report(action: Action) -> None:
 
 def _confirmed(action: Action, now: float) -> str:
     if action.state is State.PROPOSED:
-        _show_card(Waiting.of(action), now)
+        show_card(Waiting.of(action), now)
         if not sys.stdin.isatty():
             raise UsageError(
                 f"There is no terminal to ask at. To approve this, add: --hash {action.args_hash}"
@@ -90,7 +90,7 @@ def _all_waiting(workspace: Workspace) -> Iterator[Waiting]:
         yield from page.items
 
 
-def _show_card(one: Waiting, now: float) -> None:
+def show_card(one: Waiting, now: float) -> None:
     facts = [
         ("Kind", f"{one.kind} ({one.card.risk} risk)"),
         ("Proposed by", one.proposed_by),

@@ -37,7 +37,7 @@ _CLOSING_SECONDS = 3.0
 def run_prompt(file: str, caller: Caller, model: str | None, config: Path | None, stack: str | None) -> None:
     if stack is not None and config is not None:
         raise UsageError("A stack has its own settings, so --config does not go with --stack.")
-    with opened(stack=stack) as app, _told_once():
+    with opened(stack=stack) as app, told_once():
         workspace, feature = app.workspace, app.engine.feature(Prompts)
         prompt = prompt_named(workspace, file)
         if stack is None:
@@ -71,7 +71,7 @@ def _adopt(workspace: Workspace, config: Path | None) -> None:
 
 
 @contextmanager
-def _told_once() -> Iterator[None]:
+def told_once() -> Iterator[None]:
     """A run that fails is logged, and the command's own error says the same."""
     steps = logging.getLogger(reports.__name__)
     level = steps.level

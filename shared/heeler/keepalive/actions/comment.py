@@ -1,0 +1,101 @@
+"""Posts a comment that a model wrote and a person approved."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from heeler.conveyor.kinds import FindableKind, Refusal
+from heeler.conveyor.records import Action, Card, Risk
+from heeler.core.values import Json
+from heeler.keepalive.actions.base import PullAction
+from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.identities import is_self
+from heeler.keepalive.project import Project, own_login
+from heeler.keepalive.writes import Write
+from heeler.services.github.reader import Reader
+from heeler.services.github.writer import Writer
+from heeler.store.records import Change
+from heeler.store.workspace import Workspace
+from heeler.tools.outside import visible
+
+_MARKER = re.compile(r"<!--|keepalive-(?:round|attempt|trace|marker|state|loop-summary)", re.IGNORECASE)
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+
+
+def _plain(text: str) -> str:
+    """It is posted under Heeler's login, whose markers are believed."""
+    if _MARKER.search(text):
+        raise ValueError("may not hold an HTML comment or the name of one of Heeler's markers")
+    if _UNSEEN.search(text):
+        raise ValueError("may not hold control characters, which the card could not show")
+    if not text.strip():
+        raise ValueError("is empty")
+    return text.strip()
+
+
+CommentText = Annotated[str, Field(max_length=10_000), AfterValidator(_plain)]
+
+
+class PostComment(Write):
+    KIND = "github.comment"
+
+    text: CommentText
+    id: str = Field(pattern="^[0-9a-f]{16}$")
+
+    @property
+    def summary(self) -> str:
+        return "post a comment"
+
+    @property
+    def marker(self) -> str:
+        return f"<!-- heeler-comment: {self.id} -->"
+
+    @property
+    def body(self) -> str:
+        return f"{self.text}\n\n<sub>Written by Heeler's assistant.</sub>\n{self.marker}"
+
+
+def refuse_summons(project: Project, text: str) -> None:
+    for agent in project.settings.agents.values():
+        if agent.mention and agent.mention.casefold() in text.casefold():
+            raise Refusal(
+                f"A comment may not hold {agent.mention}: that would start a round outside the caps."
+            )
+
+
+class Commenting(PullAction[PostComment], FindableKind[PostComment]):
+    name = PostComment.KIND
+    arguments = PostComment
+    risk = Risk.MEDIUM
+    needs_a_person = True
+    approval_lasts = 24 * 3600
+
+    def __init__(self, github: Callable[[], GitHubAccess]) -> None:
+        self._github = github
+
+    @property
+    def github(self) -> GitHubAccess:  # type: ignore[override]  # nothing sets it
+        return self._github()
+
+    def card(self, args: PostComment) -> Card:
+        return Card(title=f"{args.name}: {args.summary}", body=visible(args.text), subject=args.name)
+
+    def check(self, workspace: Workspace, reader: Reader, project: Project, args: PostComment) -> None:
+        refuse_summons(project, args.text)
+        reader.pull(args.repo, args.number)  # an issue of that number would take the comment too
+
+    def write(self, workspace: Workspace, writer: Writer, args: PostComment) -> Json:
+        return {"posted": writer.create_comment(args.repo, args.number, args.body).url}
+
+    def find(self, workspace: Workspace, args: PostComment) -> Json | None:
+        reader = self.github.reader(workspace, args.repo)
+        login = own_login(reader)
+        for comment in reader.comments(args.repo, args.number):
+            if is_self(comment.author, login) and comment.body.rstrip().endswith(args.marker):
+                return {"posted": comment.url}
+        return None
+
+    def settle(self, workspace: Workspace, action: Action, args: PostComment) -> Sequence[Change]:
+        return ()

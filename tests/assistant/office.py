@@ -1,0 +1,44 @@
+"""The whole product, with GitHub's stand-in and a scripted model."""
+
+import os
+from unittest.mock import patch
+
+from heeler.app.features.assistant import Assistant
+from heeler.assistant.threads import new_thread
+from heeler.assistant.turns import Ask
+from heeler.conveyor.approvals import find_action
+from heeler.conveyor.waiting import awaiting
+from heeler.store.settings import adopt_settings
+from tests.e2e.world import World
+from tests.services.models.standin import ModelServer
+
+
+class Office(World):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.model = self.enter_context(ModelServer())
+        self.enter_context(patch.dict(os.environ, self.model.environ))
+        self.adopt()
+
+    def adopt(self, **sections):
+        adopt_settings(self.app.workspace, {"models": {"default": "openai:small"}, **sections})
+
+    def ask(self, text):
+        workspace, turns = self.app.workspace, self.app.engine.feature(Assistant).turns
+        turns.start(workspace, new_thread(workspace, "owner"), Ask(text, "owner"))
+        self.run()
+
+    def calls(self, *calls):
+        """Has the model make these in one batch. Gives their results, unless one waits."""
+        self.model.says(*calls).answers(lambda asked: "Finished.")
+        self.ask("Go")
+        return self.model.asked[-1].tool_results
+
+    @property
+    def waiting(self):
+        return awaiting(self.app.workspace).items
+
+    def approve(self, waiting):
+        self.app.engine.conveyor.approvals.approve(self.app.workspace, waiting.id, "owner", waiting.args_hash)
+        self.run(1)
+        return find_action(self.app.workspace, waiting.id)

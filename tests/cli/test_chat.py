@@ -1,0 +1,83 @@
+"""`heeler chat`, `threads` and `shadow`."""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from tests.cli.shell import COMMAND, Shell
+from tests.services.models.standin import ModelServer, call
+
+SETTINGS = '[models]\ndefault = "openai:small"\n'
+
+
+@pytest.fixture
+def shell(tmp_path):
+    with Shell(tmp_path) as shell, ModelServer() as model:
+        shell.model = model
+        shell.environ |= model.environ
+        shell.configure(SETTINGS)
+        yield shell
+
+
+@pytest.fixture
+def pull(shell):
+    pull = shell.open_pr()
+    shell.once()
+    shell.model.says("I will.", call("github_comment", number=1, text="Nice work.")).says("Posted.")
+    return pull
+
+
+def test_an_answer_goes_to_stdout_with_no_github_token(shell):
+    del shell.environ["GITHUB_TOKEN"]
+    shell.model.says("Hello \x1b[2J there.")
+    result = shell("chat", "Hi", "--model", "openai:large")
+    assert (result.status, result.out, result.err) == (0, "Hello \\x1b[2J there.\n", "")
+    assert shell.model.asked[0].model == "large"
+
+
+@pytest.mark.parametrize("args", [("Hi",), ()])
+def test_with_no_model_it_says_how_to_set_one(shell, args):
+    shell.configure("")
+    result = shell("chat", *args)
+    assert (result.status, "under [models] in heeler.toml" in result.err) == (2, True)
+
+
+def test_a_failure_is_told_once(shell):
+    shell.model.refuses(401, "Bad key")
+    result = shell("chat", "Hi")
+    assert (result.status, result.out, result.err.count("heeler: ")) == (1, "", 1)
+
+
+def test_without_a_message_each_line_is_a_turn_of_one_thread(shell):
+    shell.configure(f'{SETTINGS}[assistant.shadow]\nmodel = "openai:new"')
+    shell.model.answers(lambda asked: f"{asked.model} saw {len(asked.messages)}")
+    assert shell("chat", stdin=b"One\n\nTwo\n").out == "small saw 2\nsmall saw 4\n"
+    [thread] = shell("threads", "--json").rows
+    assert "small saw 4" in shell("threads", thread["id"]).out
+    assert re.search(r"new saw 4\n2 of the latest 2 turns differed", shell("shadow").out)
+
+
+def test_with_no_terminal_it_says_how_to_approve_and_how_to_go_on(shell, pull):
+    result = shell("chat", "Praise it")
+    assert (result.status, result.out, "| Nice work." in result.err) == (3, "I will.\n", True)
+    assert not any("Nice work." in comment.body for comment in pull.comments)
+    assert shell(*re.search(r"heeler (approve .*)", result.err)[1].split()).status == 0
+    after = shell(*re.search(r"heeler (chat --thread .*)", result.err)[1].split())
+    assert (after.status, after.out) == (0, "Posted.\n")
+    assert pull.comments[-1].body.startswith("Nice work.")
+
+
+def test_on_a_terminal_it_asks(shell, pull):
+    ours, theirs = pty.openpty()
+    for end in (ours, theirs):
+        shell.callback(os.close, end)
+    os.write(ours, b"y\n")
+    command = [*COMMAND, "chat", "Praise it"]
+    done = subprocess.run(
+        command, env=shell.environ, stdin=theirs, capture_output=True, text=True, timeout=90, check=True
+    )
+    assert (done.stdout.split(), "Approve?" in done.stderr) == (["I", "will.", "Posted."], True)
+    assert pull.comments[-1].body.startswith("Nice work.")
