@@ -35,7 +35,7 @@ function markup(element) {
 
 /** Its `mark(result)` says how it ended; with null, that it never did. */
 export function callEntry(call) {
-  const state = h("span", null, badge("Running"));
+  const state = h("span", null, badge("Pending"));
   const element = h(
     "details",
     { class: "call" },
