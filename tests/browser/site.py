@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
@@ -36,7 +36,8 @@ def chromium():
 class Site:
     def __init__(self, browser, world):
         self.browser, self.world, self.workspace = browser, world, world.app.workspace
-        self.url = world.enter_context(serving(world.app, port=0))
+        server = world.enter_context(ExitStack())
+        self.url, self.stop_serving = server.enter_context(serving(world.app, port=0)), server.close
         self.errors = []
         """From the console of every page. A test fails if any is left."""
         self._expected = []

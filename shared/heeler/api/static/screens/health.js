@@ -45,8 +45,8 @@ function rounds(days) {
 }
 
 function reasons(stops) {
-  const chart = bars("Stop reasons", stops.map(({ reason, pulls }) => [sentence(reason), pulls]), "warn");
-  return card(h("h2", null, "Stop reasons"), stops.length ? chart : h("p", { class: "muted" }, "No pull request is stopped."));
+  const points = stops.map(({ reason, pulls }) => [sentence(reason), pulls]);
+  return card(h("h2", null, "Stop reasons"), stops.length ? bars("Stop reasons", points, "warn") : h("p", { class: "muted" }, "No pull request is stopped."));
 }
 
 function budgets(each) {

@@ -1,0 +1,56 @@
+import pytest
+from playwright.sync_api import expect
+
+from heeler.conveyor.approvals import find_action
+from tests.browser.site import catch_up, press, serious_findings
+
+pytestmark = pytest.mark.browser
+
+
+def test_cards_arrive_live_and_a_typed_reason_outlasts_an_update(site):
+    first = site.ask("Ship it?")
+    page = site.open()
+    press(page, "Reject")
+    page.get_by_label("Reason").fill("Not on a Friday")
+    assert serious_findings(page) == []
+
+    second = site.ask("Roll back?")
+    with page.expect_request(lambda sent: "/v1/events" in sent.url and "last-event-id" in sent.headers):
+        catch_up(page)
+    expect(page.locator("article")).to_have_count(2)
+    press(page.get_by_role("dialog"), "Reject")
+    expect(page.locator("article")).to_have_count(1)
+    press(page, "Approve")
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+
+    votes = [find_action(site.workspace, action).votes[0] for action in (first, second)]
+    assert [(vote.approves, vote.reason) for vote in votes] == [(False, "Not on a Friday"), (True, "")]
+
+
+def test_a_write_whose_reply_was_lost_is_repeated_under_the_same_key(site):
+    site.expect_errors("net::ERR_FAILED")
+    page = site.open("settings/members")
+    page.route("**/v1/members", lambda route: (route.fetch(), route.abort()), times=1)
+    press(page, "Add a member")
+    page.get_by_label("Name").fill("reviewer")
+    press(page, "Add")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+
+    with page.expect_response("**/v1/members") as repeated:
+        press(page, "Add")
+    assert repeated.value.headers["idempotency-replayed"] == "true"
+    expect(page.get_by_role("button", name="Remove reviewer")).to_be_visible()
+
+
+def test_offline_it_keeps_what_it_shows_and_then_catches_up(site):
+    site.expect_errors("net::ERR_INTERNET_DISCONNECTED")
+    site.ask("Ship it?")
+    page = site.open()
+    page.context.set_offline(True)
+    expect(page.get_by_text("No connection to Heeler")).to_be_visible()
+    expect(page.get_by_role("article")).to_have_count(1)
+
+    site.ask("Roll back?")
+    page.context.set_offline(False)
+    expect(page.get_by_role("article")).to_have_count(2)
+    expect(page.get_by_text("No connection to Heeler")).to_be_hidden()
