@@ -21,7 +21,7 @@ from tests.e2e.world import MINUTE, REPO, World
 SETTLE = 30 * MINUTE
 """How long Heeler has to get over a fault."""
 CRON = 6 * MINUTE
-"""Longer than an approval lasts, whereas `watch` is started again at once."""
+"""Until the next pass, whereas `watch` is started again at once."""
 STALL = 10 * MINUTE
 """Longer than any lease."""
 
