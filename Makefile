@@ -3,9 +3,10 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
+BENCH ?= $(basename $(notdir $(wildcard tests/bench/[a-z]*.py)))
 MODEL := .tools/model
 
-.PHONY: help setup demo test test-github test-faults test-model openapi lint format clean
+.PHONY: help setup demo test test-github test-browser test-faults test-model bench openapi lint format clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -21,11 +22,19 @@ test: $(READY) ## Run the tests
 test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check against GitHub's OpenAPI spec and recorded webhooks; needs npm
 	$(BIN)/pytest -q -m github_spec tests/github_spec
 
+test-browser: $(READY) tests/browser/node_modules/.package-lock.json ## Test the app in Chromium; needs npm
+	$(BIN)/pytest -q -m browser tests/browser
+
 test-faults: $(READY) ## Try each fault at every point, not only at each kind of point; takes long
 	HEELER_EVERY_POINT=1 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py
 
 test-model: $(READY) $(MODEL)/smollm2.gguf ## Run the prompt engine against a real small model; needs micromamba
 	LLAMA_SERVER=$(MODEL)/bin/llama-server MODEL_FILE=$(MODEL)/smollm2.gguf $(BIN)/pytest -q -m model tests/model
+
+bench: $(READY) ## Run the benchmarks, or with BENCH="name ..." only those in tests/bench
+	$(UV) sync --quiet --frozen --inexact --group bench
+	@missed=; for name in $(BENCH); do echo "== $$name"; $(BIN)/python -m tests.bench.$$name || missed="$$missed $$name"; done; \
+		[ -z "$$missed" ] || { echo "Missed a target:$$missed"; exit 1; }
 
 openapi: $(READY) ## Write docs/openapi.json afresh
 	$(BIN)/python -m heeler.api.openapi docs/openapi.json
@@ -41,7 +50,7 @@ format: $(READY) ## Format the code and sort its imports
 	$(BIN)/ruff format .
 
 clean: ## Remove everything that the targets installed
-	rm -rf .tools .venv tests/github_spec/node_modules
+	rm -rf .tools .venv .aws-sam tests/*/node_modules
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Heeler needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
@@ -52,8 +61,8 @@ $(READY): pyproject.toml uv.lock | $(UV)
 	$(UV) sync --quiet --frozen --inexact --python .tools/bin/python
 	@touch $@
 
-tests/github_spec/node_modules/.package-lock.json: tests/github_spec/package.json
-	cd tests/github_spec && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+tests/%/node_modules/.package-lock.json: tests/%/package.json
+	cd tests/$* && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@
 
 include deploy.mk
