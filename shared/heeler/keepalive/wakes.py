@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from heeler.keepalive.ledger import Ledger, ledger_of, ledgers_of
+from heeler.keepalive.ledger import Ledger, ledger_of
+from heeler.keepalive.tracking.archive import current_ledgers
 from heeler.keepalive.watches import place_of, poll_soon, run_of, watch_of
 from heeler.runs import signals
 from heeler.runs.work import Duty
@@ -11,7 +12,7 @@ from heeler.store.queue import Lane
 from heeler.store.records import Address, Change, Drop, Save, Work
 from heeler.store.workspace import Workspace
 
-GATHER_SECONDS = 2.0
+GATHER_SECONDS = 1.0
 _MAX_POKES = 50
 """With more pull requests than this on one commit, a poll serves them better."""
 
@@ -62,7 +63,7 @@ def _concerned(workspace: Workspace, wake: Wake) -> list[Ledger]:
     if wake.number:
         return [ledger_of(workspace, wake.repo, wake.number)]
     if wake.head:
-        return [ledger for ledger in ledgers_of(workspace, wake.repo) if ledger.head == wake.head]
+        return [ledger for ledger in current_ledgers(workspace, wake.repo) if ledger.head == wake.head]
     return []
 
 
