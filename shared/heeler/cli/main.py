@@ -23,8 +23,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+_LISTED_FIRST = ("demo", "watching", "status", "sync")
+"""The main job leads the help."""
+
+for name in dict.fromkeys(
+    [*_LISTED_FIRST, *(module.name for module in pkgutil.iter_modules(commands.__path__))]
+):
+    app.add_typer(import_module(f"{commands.__name__}.{name}").app)
 
 
 def _show_version(wanted: bool) -> None:
