@@ -104,12 +104,22 @@ class _Connection(HTTPSRequestsConnectionClass):
         super().__init__(f"[{host}]" if ":" in host else host, port)
         self.protocol = api.scheme
         self.adapter = DeadlineAdapter(pool_connections=1, pool_maxsize=1)
-        self.session.mount(f"{api.scheme}://", self.adapter)
+        self.session.mount(f"{api.scheme}://", self.adapter)  # so that closing the session closes it
         # A proxy cannot reach our loopback, and would be handed the token in the clear.
         self.session.trust_env = not (api.scheme == "http" and host in LOOPBACK)
+        self._origin = f"{self.protocol}://{self.host}:{self.port}"
+        self._route = self.session.merge_environment_settings(self._origin, {}, False, True, None)
 
     def getresponse(self) -> RequestsResponse:
-        reply = super().getresponse()
+        # Straight to the adapter: a session's merging of its settings is a quarter of a sweep's time.
+        request = requests.PreparedRequest()
+        request.prepare_method(self.verb)
+        request.prepare_url(self._origin + self.url, None)
+        request.prepare_headers({**self.session.headers, **self.headers})
+        request.prepare_body(self.input, None)
+        response = self.adapter.send(request, timeout=self.timeout, **self._route)
+        _ = response.content  # read now, within the deadline
+        reply = RequestsResponse(response)
         reply.status = _TWINS.get(reply.status, reply.status)
         reply.response.encoding = "utf-8"
         return reply
