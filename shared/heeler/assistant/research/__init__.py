@@ -1,0 +1,1 @@
+"""Answers a question from the web, with researchers that work at the same time."""

@@ -1,0 +1,67 @@
+"""Lets a model's text point at the pages that were fetched, by number, and nowhere else."""
+
+import re
+from collections.abc import Mapping
+from functools import cache, partial
+
+from markdown_it import MarkdownIt
+
+NO_SOURCE = "[no source]"
+
+_CODE = re.compile(r"(^```[^`\n]*\n.*?^```$|`[^`\n]+`)", re.DOTALL | re.MULTILINE)
+_OWN_LIST = re.compile(
+    r"^[#* ]{0,9}(?:sources|references|bibliography|citations)[*: ]*\n(?:[ \t]*(?:[-*\[\d].*)?(?:\n|\Z))*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DEFINITION = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: *<?(?:\w+:)?//.*$", re.MULTILINE)
+_MARK = re.compile(r"\\?\[\^?(\d{1,3}(?: ?[,;\u2013-] ?\d{1,3}){0,30})\\?\](?!\()")
+_ADDRESS = r"(?:[^\s()<>\[\]`]|\([^\s()<>\[\]`]{0,200}\))"
+_LINK = re.compile(rf'!?\[([^\[\]\n]{{0,300}})\]\(({_ADDRESS}*)(?: "[^"\n]{{0,300}}")?\)')
+_URL = re.compile(rf"<?((?:(?:https?|ftp)://|www\.){_ADDRESS}+(?<![.,;:!?*_\"']))>?", re.IGNORECASE)
+_LIVE = {"link_open", "image", "html_inline", "html_block"}
+
+
+def checked(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> str:
+    """`shown` has the URL behind each number that the model was given; `numbers`, each URL's in the report.
+
+    What comes back holds no link, image or HTML, and marks each citation of anything else as NO_SOURCE.
+    """
+    mend = partial(_mended, shown=shown, numbers=numbers)
+    parts = _CODE.split(text)
+    result = "".join(part if place % 2 else mend(part) for place, part in enumerate(parts))
+    if _is_live(result):  # what looked like code may not be, to a reader's Markdown
+        result = mend(text).replace("<", "&lt;").replace("](", "] (").replace("]:", "] :")
+    return result.strip()
+
+
+def _mended(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> str:
+    def mark(url: str | None) -> str:
+        return f"[{numbers[url]}]" if url in numbers else NO_SOURCE
+
+    def link(found: re.Match[str]) -> str:
+        label, url = found.groups()
+        return mark(url) if label.isdigit() or label in ("", url) else f"{label} {mark(url)}"
+
+    def marks(found: re.Match[str]) -> str:
+        return "".join(dict.fromkeys(mark(shown.get(number)) for number in _listed(found[1])))
+
+    text = _DEFINITION.sub("", _OWN_LIST.sub("", text))
+    return _URL.sub(lambda found: mark(found[1]), _LINK.sub(link, _MARK.sub(marks, text)))
+
+
+def _listed(text: str) -> list[int]:
+    """Reads "1, 3-5"."""
+    spans = [[int(end) for end in re.findall(r"\d+", span)] for span in re.split("[,;]", text)]
+    return [number for ends in spans for number in range(min(ends), max(ends) + 1)]
+
+
+def _is_live(text: str) -> bool:
+    found: dict[str, object] = {}
+    tokens = _parser().parse(text, found)
+    kinds = {one.type for token in tokens for one in (token, *(token.children or ()))}
+    return bool(kinds & _LIVE or found.get("references"))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable("table")

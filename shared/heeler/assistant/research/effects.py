@@ -1,0 +1,63 @@
+"""Research's dealings with the store: what it may spend, and keeping its report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from heeler.assistant.research.settings import SECTION, ResearchSettings
+from heeler.assistant.settings import assistant_settings
+from heeler.assistant.threads import thread_of, turn_of
+from heeler.assistant.vault.notes import new_note
+from heeler.core.clock import as_datetime
+from heeler.runs.effects import Call, EffectKind, Finding, Long
+from heeler.runs.operations import head_of
+from heeler.runs.records import LOG, Entry, partition
+from heeler.store.records import Part, Save
+from heeler.store.settings import section_of
+
+_OF_THE_RUN = 0.8
+"""Of the tokens that the run has left. An assistant needs the rest to answer."""
+
+
+class Nothing(Part):
+    pass
+
+
+class Finished(Part):
+    title: str
+    text: str
+    partial: bool
+
+
+def effect_kinds() -> Sequence[EffectKind[Any]]:
+    return [
+        EffectKind("research.means", Nothing, Long(_means)),
+        EffectKind("research.save", Finished, Long(_save)),
+    ]
+
+
+def _means(call: Call, _: Nothing) -> Finding:
+    workspace, run = call.workspace, call.run.id
+    turn, now = turn_of(workspace, run), workspace.now()
+    chosen = turn and (turn.model or thread_of(workspace, turn.thread).model)
+    tokens = section_of(workspace, SECTION, ResearchSettings).max_tokens
+    if (left := call.tokens_left()) is not None:
+        tokens = min(tokens, int(left * _OF_THE_RUN))
+    entry = workspace.last(Entry, partition(run), LOG)
+    began = entry.woke_at if entry and entry.woke_at is not None else now
+    return Finding(
+        {
+            "model": chosen or assistant_settings(workspace).model,
+            "tokens": tokens,
+            "ends_at": began + head_of(workspace, run).budget.seconds,
+            "today": f"{as_datetime(now):%Y-%m-%d}",
+        }
+    )
+
+
+def _save(call: Call, report: Finished) -> Finding:
+    """The note is committed with the result, so there is one however often this is tried."""
+    turn = turn_of(call.workspace, call.run.id)
+    if turn and turn.shadow_of:
+        return Finding(None)
+    note = new_note(call.workspace, report.title, report.text, run=call.run.id, partial=report.partial)
+    return Finding(note.id, [Save(note)])

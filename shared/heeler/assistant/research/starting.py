@@ -1,0 +1,24 @@
+"""Starts research in a thread of its own, with no assistant between the question and the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from heeler.assistant.records import Turn
+from heeler.assistant.research.settings import TREE, Inquiry
+from heeler.assistant.threads import new_thread
+from heeler.assistant.turns import Ask, Turns
+from heeler.core.errors import UsageError
+from heeler.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Inquiries:
+    turns: Turns
+    unavailable: Callable[[Workspace], str | None]
+
+    def start(self, workspace: Workspace, inquiry: Inquiry, member: str, model: str | None = None) -> Turn:
+        """Returns without waiting. The turn's answer is the report."""
+        if reason := self.unavailable(workspace):
+            raise UsageError(f"Research needs web search. {reason}")
+        ask = Ask(inquiry.question, member, model, tree=TREE, input={"args": inquiry.model_dump()})
+        return self.turns.start(workspace, new_thread(workspace, member), ask)

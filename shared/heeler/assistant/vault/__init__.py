@@ -1,0 +1,1 @@
+"""The vault: Markdown notes, such as research reports, that can be searched and exported."""
