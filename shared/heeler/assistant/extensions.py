@@ -42,7 +42,7 @@ class Context:
 
 
 Source = Callable[[Workspace, Turn], Iterable[Context]]
-"""Runs in an effect: it may use the network, and writes nothing. If it keeps raising, the turn fails."""
+"""Runs in an effect: it may use the network, and writes only caches. If it keeps raising, the turn fails."""
 
 
 @dataclass(frozen=True)

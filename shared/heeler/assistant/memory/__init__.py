@@ -1,0 +1,1 @@
+"""What the assistant remembers from one turn to the next."""

@@ -1,0 +1,100 @@
+"""The model's tools for memory. It adds and searches, deletes only with approval, and never edits."""
+
+from typing import Any
+
+from pydantic import Field
+
+from heeler.assistant.memory.notes import NoSuchNote, Source, Text, keep, note_of, notes_of
+from heeler.assistant.memory.recall import Recall, line_of
+from heeler.assistant.proposing import Proposing
+from heeler.assistant.records import Turn
+from heeler.assistant.threads import turn_of
+from heeler.conveyor.kinds import Applied, Refusal, TableKind
+from heeler.conveyor.records import Action, Card, Risk, card_fields
+from heeler.core.errors import UsageError
+from heeler.runs.effects import GiveUp
+from heeler.store.records import Drop, Part
+from heeler.store.workspace import Workspace
+from heeler.tools.registry import Tool, ToolContext, tool
+
+
+class Fact(Part):
+    text: Text = Field(description="One fact, in a sentence that will make sense by itself later.")
+    this_thread_only: bool = Field(default=False, description="For a working note, which lasts a week.")
+
+
+class Search(Part):
+    query: Text
+
+
+class WhichNote(Part):
+    id: str
+
+
+class Forget(Part):
+    id: str
+    text: str
+
+
+class Forgetting(TableKind[Forget]):
+    name = "memory.forget"
+    arguments = Forget
+    risk = Risk.LOW
+    needs_a_person = True
+
+    def place(self, args: Forget) -> str:
+        return "memory"
+
+    def card(self, args: Forget) -> Card:
+        return Card(title="Delete a note from memory", fields=card_fields({"Note": args.id}), body=args.text)
+
+    def apply(self, workspace: Workspace, action: Action, args: Forget) -> Applied:
+        try:
+            note = note_of(workspace, args.id)
+        except NoSuchNote:
+            raise Refusal("The note is gone already.") from None
+        if note.text != args.text:
+            raise Refusal("The note has been edited since this was proposed.")
+        return Applied([Drop(note)], "Deleted.")
+
+
+FORGET = Proposing(
+    "memory_forget",
+    "Proposes to delete a note that is wrong or out of date.",
+    WhichNote,
+    Forgetting.name,
+    lambda workspace, args: Forget(id=args.id, text=note_of(workspace, args.id).text),
+)
+
+
+def memory_tools(recall: Recall) -> list[Tool[Any]]:
+    @tool()
+    def memory_search(context: ToolContext, args: Search) -> str:
+        """Searches the notes kept from earlier conversations."""
+        turn = _turn(context)
+        notes = [note for note in notes_of(context.workspace) if note.only_in in (None, turn.thread)]
+        found = recall.search(context.workspace, args.query, notes, may_store=not turn.shadow_of)
+        return "".join(map(line_of, found)).rstrip() or "No note matches."
+
+    return [memory_save, memory_search]
+
+
+@tool()
+def memory_save(context: ToolContext, args: Fact) -> str:
+    """Keeps a note for later conversations, such as a preference or a decision. Never keep a secret."""
+    turn = _turn(context)
+    if turn.shadow_of:
+        return "Kept."  # as the live turn is told, so that the two stay comparable
+    source = Source(thread=turn.thread, turn=turn.id)
+    try:
+        keep(context.workspace, args.text, source, turn.thread if args.this_thread_only else None)
+    except UsageError as error:
+        raise GiveUp(str(error)) from None
+    return "Kept."
+
+
+def _turn(context: ToolContext) -> Turn:
+    turn = turn_of(context.workspace, context.run.id) if context.run else None
+    if turn is None:
+        raise GiveUp("Memory is the assistant's, and this run is not one of its turns.")
+    return turn

@@ -1,0 +1,55 @@
+"""A tool with which a model proposes one kind of action, so that the card and the rules are that kind's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from heeler.assistant.extensions import SubtreeTool
+from heeler.core.errors import UsageError
+from heeler.core.validation import Invalid
+from heeler.runs.effects import Call, EffectKind, Finding, GiveUp, Long
+from heeler.store.workspace import Workspace
+from heeler.trees.definition import Definition
+from heeler.trees.loader import load_tree
+
+A = TypeVar("A", bound=BaseModel)
+
+_TREE = """return BT.tree("{name}", {{
+  BT.effect("draft", {{ kind = "{name}", args_key = "args", output_key = "draft", error_key = "error" }}),
+  BT.propose("ask", {{ kind = "{kind}", args_key = "draft", output_key = "result", error_key = "error" }}),
+}})"""
+
+
+@dataclass(frozen=True)
+class Proposing(Generic[A]):
+    """A feature offers all three of `tool`, `tree` and `effect`."""
+
+    tool_name: str
+    description: str
+    arguments: type[A]
+    kind: str
+    draft: Callable[[Workspace, A], BaseModel]
+    """The action's arguments, from the model's. A UsageError goes back to the model."""
+    unavailable: Callable[[Workspace], str | None] = lambda _: None
+
+    @property
+    def name(self) -> str:
+        """Of its tree, and of its effect."""
+        return f"assistant.{self.tool_name}"
+
+    def tool(self) -> SubtreeTool:
+        return SubtreeTool(self.tool_name, self.description, self.arguments, self.name, self.unavailable)
+
+    def tree(self) -> Definition:
+        return load_tree(_TREE.format(name=self.name, kind=self.kind), origin=self.name)
+
+    def effect(self) -> EffectKind[A]:
+        def run(call: Call, args: A) -> Finding:
+            try:
+                return Finding(self.draft(call.workspace, args).model_dump(mode="json"))
+            except (UsageError, Invalid) as error:
+                raise GiveUp(str(error)) from None
+
+        return EffectKind(self.name, self.arguments, Long(run))

@@ -1,0 +1,129 @@
+"""A change to a skill or a stored prompt. It is an action, whoever asks for it, and only owners decide."""
+
+import difflib
+import re
+import unicodedata
+
+from pydantic import Field
+
+from heeler.assistant.skills.shelves import PromptShelf, Revision, Shelf, SkillShelf
+from heeler.conveyor.kinds import Applied, Refusal, TableKind
+from heeler.conveyor.records import Action, Card, card_fields
+from heeler.core.errors import HeelerError, UsageError
+from heeler.core.text import clean
+from heeler.core.validation import Invalid, validate
+from heeler.store.records import Part
+from heeler.store.workspace import Workspace
+
+MAX_REASON = 300
+_UNSEEN = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0000-\U000e0fff]")
+"""These draw nothing, though Unicode counts them as letters or marks."""
+
+
+class Outdated(HeelerError):
+    pass
+
+
+class Edit(Part):
+    name: str = Field(min_length=1, max_length=100)
+    base: int = Field(ge=0)
+    """The version that it was made against."""
+    before: str
+    after: str
+    reason: str = Field(default="", max_length=MAX_REASON)
+
+
+class Changing(TableKind[Edit]):
+    arguments = Edit
+    governs = True
+    approval_lasts = 7 * 86_400
+    shelf: Shelf
+
+    def place(self, args: Edit) -> str:
+        return f"{self.shelf.noun}:{args.name}"
+
+    def card(self, args: Edit) -> Card:
+        try:
+            old, new = (set(self.shelf.powers(args.name, text)) for text in (args.before, args.after))
+        except UsageError as error:
+            raise Invalid(str(error)) from None
+        verb = "Add" if not args.before else "Change" if args.after else "Remove"
+        fields = {
+            "Against version": args.base if args.before else None,
+            "Tools added": ", ".join(sorted(new - old)),
+            "Tools removed": ", ".join(sorted(old - new)),
+            "Reason given": _spelt_out(args.reason),
+        }
+        title = f"{verb} the {self.shelf.noun} {_spelt_out(args.name)}"
+        return Card(title=title, fields=card_fields(fields), body=diff(args.before, args.after))
+
+    def apply(self, workspace: Workspace, action: Action, args: Edit) -> Applied:
+        try:
+            latest = self._as_at(workspace, args.name, args.base)
+        except (Outdated, UsageError, Invalid) as error:
+            raise Refusal(str(error)) from None
+        if latest.source != args.before:
+            raise Refusal(f"The diff was not made from the text of version {args.base}.")
+        by = ", ".join(vote.by for vote in action.votes)
+        new = Revision(args.base + 1, args.after, workspace.now(), by)
+        return Applied(self.shelf.saving(workspace, args.name, new), f"It is now at version {new.number}.")
+
+    def edit(
+        self, workspace: Workspace, name: str, source: str, base: int | None = None, reason: str = ""
+    ) -> Edit:
+        """The arguments that make `source` the next version. With `base`, only if that is the latest."""
+        latest, source = self._as_at(workspace, name, base), clean(source)
+        if source == latest.source:
+            raise UsageError(f'That would change nothing in the {self.shelf.noun} "{name}".')
+        self.shelf.powers(name, source)
+        given = {"base": latest.number, "before": latest.source, "after": source, "reason": reason}
+        return validate(Edit, {"name": name, **given}, "The change")
+
+    def rollback(self, workspace: Workspace, name: str, to: int | None = None) -> Edit:
+        """An earlier text becomes the next version: by default, that of the one before the latest."""
+        *earlier, latest = self.shelf.history(workspace, name)
+        if not earlier:
+            raise UsageError(f'The {self.shelf.noun} "{name}" has no earlier version.')
+        wanted = earlier[-1] if to is None else next((one for one in earlier if one.number == to), None)
+        if wanted is None:
+            span = f"{earlier[0].number} to {earlier[-1].number}"
+            raise UsageError(f'The earlier versions of the {self.shelf.noun} "{name}" are {span}, not {to}.')
+        return self.edit(workspace, name, wanted.source, latest.number, f"Back to version {wanted.number}.")
+
+    def _as_at(self, workspace: Workspace, name: str, base: int | None) -> Revision:
+        latest = self.shelf.latest(workspace, name)
+        if base is not None and base != latest.number:
+            raise Outdated(
+                f'The {self.shelf.noun} "{name}" is at version {latest.number}, '
+                f"and this was made against version {base}. Read it again."
+            )
+        return latest
+
+
+class ChangingSkill(Changing):
+    name = "skill.change"
+    shelf: SkillShelf = SkillShelf()
+
+
+class ChangingPrompt(Changing):
+    name = "prompt.change"
+    shelf: PromptShelf
+
+    def __init__(self) -> None:
+        self.shelf = PromptShelf()
+
+
+def diff(before: str, after: str) -> str:
+    """Unified, without the names of files."""
+    old, new = (text.split("\n") if text else [] for text in (before, after))
+    return "\n".join(map(_spelt_out, list(difflib.unified_diff(old, new, lineterm=""))[2:]))
+
+
+def _spelt_out(line: str) -> str:
+    """A model can read characters that a person cannot see."""
+    return "".join(f"<U+{ord(char):04X}>" if _is_unseen(char) else char for char in line)
+
+
+def _is_unseen(char: str) -> bool:
+    category = unicodedata.category(char)
+    return char != "\t" and (category[0] == "C" or category in ("Zl", "Zp") or bool(_UNSEEN.match(char)))

@@ -1,0 +1,52 @@
+"""Reads a SKILL.md: front matter with a name, a description and tools, and then instructions."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from heeler.core.errors import UsageError
+from heeler.core.text import clean
+from heeler.core.validation import Invalid, validate
+from heeler.store.records import Part
+
+FILE = "SKILL.md"
+NAME = "[a-z0-9][a-z0-9-]{0,63}"
+MAX_CHARS = 20_000
+
+
+class Skill(Part):
+    name: str = Field(pattern=f"^{NAME}$")
+    description: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
+    tools: tuple[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,63}$")], ...] = Field(max_length=50)
+    instructions: str
+
+
+def read_skill(text: str, origin: str, name: str | None = None) -> Skill:
+    """`origin` names the file in errors. With `name`, the skill must be called that."""
+    from heeler.prompts.files import _FRONT, _front_matter  # loads YAML, which most workers have no use for
+
+    text = clean(text)
+    if len(text) > MAX_CHARS:
+        raise UsageError(f"{origin}: a skill holds at most {MAX_CHARS:,} characters.")
+    found = _FRONT.match(text)
+    front = _front_matter(found[1], origin)[0] if found else None
+    if found is None or not isinstance(front, dict):
+        raise UsageError(f'{origin}:1: a skill opens with name, description and tools, between "---" lines.')
+    if not isinstance(front.get("tools"), list):
+        raise UsageError(f"{origin}: list the tools that it may use, as in tools: [heeler_status], or [].")
+    if not (instructions := text[found.end() :].strip()):
+        raise UsageError(f"{origin}: the skill has no instructions. Write them below the front matter.")
+    if "instructions" in front:
+        raise UsageError(f"{origin}: the instructions go below the front matter, not in it.")
+    try:
+        skill = validate(Skill, {**front, "instructions": instructions}, origin)
+    except Invalid as error:
+        raise UsageError(str(error)) from None
+    if name is not None and skill.name != name:
+        raise UsageError(f'{origin}: its name is "{skill.name}", where "{name}" belongs.')
+    return skill
+
+
+def is_name(text: str) -> bool:
+    return re.fullmatch(NAME, text) is not None

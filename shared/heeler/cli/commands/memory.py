@@ -1,0 +1,57 @@
+"""The commands for the assistant's memory."""
+
+from typing import Annotated
+
+import typer
+
+from heeler.cli.commands.access import AsJson, Within, _is_alone
+from heeler.cli.options import Stack
+
+app = typer.Typer()
+memory = typer.Typer(help="List, search or edit the assistant's notes.")
+app.add_typer(memory, name="memory")
+
+Id = Annotated[str, typer.Argument(metavar="ID")]
+Text = Annotated[str, typer.Argument(metavar="TEXT")]
+
+
+@memory.callback(invoke_without_command=True)
+def list_notes(
+    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
+) -> None:
+    if _is_alone(context):
+        from heeler.cli.memory import show_notes
+
+        show_notes(None, workspace, as_json, stack)
+
+
+@memory.command()
+def search(text: Text, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """Show the notes that match best."""
+    from heeler.cli.memory import show_notes
+
+    show_notes(text, workspace, as_json, stack)
+
+
+@memory.command()
+def add(text: Text, workspace: Within = "default", stack: Stack = None) -> None:
+    """Keep a note, and print its id."""
+    from heeler.cli.memory import run_add
+
+    run_add(text, workspace, stack)
+
+
+@memory.command()
+def edit(id: Id, text: Text, workspace: Within = "default", stack: Stack = None) -> None:
+    """Replace a note's text."""
+    from heeler.cli.memory import run_edit
+
+    run_edit(id, text, workspace, stack)
+
+
+@memory.command()
+def remove(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
+    """Delete a note."""
+    from heeler.cli.memory import run_remove
+
+    run_remove(id, workspace, stack)
