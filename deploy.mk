@@ -12,11 +12,15 @@ export SAM_CLI_TELEMETRY := 0
 SAM := .tools/sam/bin/sam
 MINISTACK := .tools/ministack/bin/ministack
 LIBRARIES := .tools/libraries/$(LAMBDA_PYTHON)-$(LAMBDA_PLATFORM)
+CODE := .tools/code/$(LAMBDA_PYTHON)
 FUNCTIONS := $(addsuffix Function,Webhook Api Workflow Sweep Tick Effects Executor)
 
 # Lambda cannot write bytecode, and a zip loses the times by which Python would check it.
 COMPILE := $(UV) run --quiet --no-project --python $(LAMBDA_PYTHON) python -W ignore -m compileall -qq \
 	--invalidation-mode unchecked-hash
+
+bundle = find "$(1)" -mindepth 1 \( -name __pycache__ -o -name '.*' \) -prune -exec rm -rf {} + \
+	&& $(COMPILE) -s "$(1)" -p /var/task "$(1)"
 
 .PHONY: deploy build lint-template test-stack build-Libraries $(addprefix build-,$(FUNCTIONS))
 
@@ -54,12 +58,17 @@ $(LIBRARIES).ready: uv.lock deploy.mk | $(UV)
 	$(COMPILE) -j 0 -s $(LIBRARIES) -p /opt/python $(LIBRARIES)
 	@touch $@
 
+# Compiled once for all the functions. Folders are among the sources, so that a removed file counts as a change.
+$(CODE).ready: $(shell find shared/heeler functions/heeler_functions -name __pycache__ -prune -o -print) deploy.mk | $(UV)
+	rm -rf $(CODE) && mkdir -p $(CODE)
+	cp -R shared/heeler functions/heeler_functions $(CODE)
+	$(call bundle,$(CODE))
+	@touch $@
+
 # `sam build` calls the rest, with ARTIFACTS_DIR.
 build-Libraries: $(LIBRARIES).ready
 	cp -R $(LIBRARIES) "$(ARTIFACTS_DIR)/python"
 
-$(addprefix build-,$(FUNCTIONS)): | $(UV)
-	$(if $(MODULES),cp -R "$(MODULES)/." "$(ARTIFACTS_DIR)")
-	cp -R shared/heeler functions/heeler_functions "$(ARTIFACTS_DIR)"
-	find "$(ARTIFACTS_DIR)" -mindepth 1 \( -name __pycache__ -o -name '.*' \) -prune -exec rm -rf {} +
-	$(COMPILE) -s "$(ARTIFACTS_DIR)" -p /var/task "$(ARTIFACTS_DIR)"
+$(addprefix build-,$(FUNCTIONS)): $(CODE).ready
+	$(if $(MODULES),cp -R "$(MODULES)/." "$(ARTIFACTS_DIR)" && $(call bundle,$(ARTIFACTS_DIR)))
+	cp -R $(CODE)/. "$(ARTIFACTS_DIR)"

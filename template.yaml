@@ -164,7 +164,7 @@ Resources:
   ExecutorQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 360
+      VisibilityTimeout: 660
       SqsManagedSseEnabled: true
       RedrivePolicy: {deadLetterTargetArn: !GetAtt ExecutorDeadLetters.Arn, maxReceiveCount: 3}
 
@@ -275,7 +275,7 @@ Resources:
       Description: Makes approved writes, and seals the audit log.
       Handler: heeler_functions.executor.handler
       Role: !GetAtt ExecutorRole.Arn
-      Timeout: 300  # one message at a time, so that no write begins near the end
+      Timeout: 600  # outlasts the longest write; one message at a time, so that none begins near the end
       RecursiveLoop: Allow
       Events:
         Hints:

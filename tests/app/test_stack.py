@@ -72,6 +72,7 @@ def test_a_malformed_secret_is_refused_and_not_quoted(aws, value):
         (["watch", "a/b", "--once"], None, "leave --once and --port out"),
         (["stack", "set", "pasted-value"], None, "named like an environment variable"),
         (["stack", "set", "AWS_ACCESS_KEY_ID"], None, "belongs to Lambda's runtime"),
+        (["stack", "set", "GOOGLE_CLIENT_ID"], None, "heeler secrets set GOOGLE_CLIENT_ID --stack"),
     ],
 )
 def test_a_command_says_what_is_wrong(aws, tmp_path, args, without, cause):

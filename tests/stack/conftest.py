@@ -26,9 +26,9 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session")
 def scratch():
-    """In memory if there is room: every cold start unpacks the bundle's 20,000 files."""
+    """In memory if there is room: the bundle has 20,000 files."""
     memory = Path("/dev/shm")
-    fits = memory.is_dir() and shutil.disk_usage(memory).free > 6 * 2**30
+    fits = memory.is_dir() and shutil.disk_usage(memory).free > 2 * 2**30
     usable = fits and not os.statvfs(memory).f_flag & os.ST_NOEXEC
     with tempfile.TemporaryDirectory(prefix="heeler-stack-", dir=memory if usable else None) as folder:
         yield Path(folder)
@@ -53,11 +53,18 @@ def stack(emulator, scratch):
         # The commands are left to find GitHub and its token through the stack.
         github_url, token = shell.environ.pop("GITHUB_API_URL"), shell.environ.pop("GITHUB_TOKEN")
         shell.environ |= emulator.variables
-        printed = deploy(
+        printed, layers = deploy(
             emulator, folder, {"GitHubApiUrl": github_url, "Tracing": "false"}, folder / "modules"
         )
-        deployed = Deployed(emulator, shell, folder / "build", printed)
+        deployed = Deployed(emulator, shell, folder / "build", printed, layers)
         deployed.heeler("stack", "set", "GITHUB_TOKEN", stdin=token.encode())
         shell.configure(SETTINGS)
         deployed.heeler("watch", REPO)
         yield deployed
+
+
+@pytest.fixture
+def webhooks(stack):
+    """Sends GitHub's events to the stack. Call it for the statuses that they have been answered with."""
+    with stack.webhooks() as replies:
+        yield lambda: {reply.result().status_code for reply in list(replies)}

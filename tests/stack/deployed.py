@@ -1,6 +1,8 @@
 """A deployed stack, with the GitHub stand-in as its GitHub, as an operator would use it."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import requests
@@ -12,13 +14,13 @@ from heeler.store.queue import Lane
 from heeler.store.s3_blobs import S3Blobs
 from heeler.store.sqs_queue import SqsQueue
 from heeler.store.workspace import Backends, Workspace
-from tests.stack.emulator import NAME, until
+from tests.stack.emulator import NAME, PATIENCE, until
 
 
 class Deployed:
-    def __init__(self, emulator, shell, build, printed):
+    def __init__(self, emulator, shell, build, printed, layers):
         self.emulator, self.client = emulator, emulator.client
-        self.shell, self.build, self.printed = shell, build, printed
+        self.shell, self.build, self.printed, self.layers = shell, build, printed, layers
         cloudformation = self.client("cloudformation")
         (described,) = cloudformation.describe_stacks(StackName=NAME)["Stacks"]
         self.outputs = {each["OutputKey"]: each["OutputValue"] for each in described["Outputs"]}
@@ -41,12 +43,31 @@ class Deployed:
     def http(self, method, path, headers=(), body=None):
         """The API's name does not resolve everywhere, so it goes only in the Host header."""
         headers = dict(headers) | {"Host": urlsplit(self.outputs["PublicUrl"]).netloc}
+        return self._request(method, path, headers, body)
+
+    def download(self, url):
+        return self._request("GET", urlsplit(url).path).content
+
+    def _request(self, method, path, headers=None, body=None):
         with requests.Session() as session:
             session.trust_env = False
-            return session.request(method, self.emulator.url + path, headers=headers, data=body, timeout=60)
+            return session.request(
+                method, self.emulator.url + path, headers=headers, data=body, timeout=PATIENCE
+            )
 
     def deliver(self, event, payload, secret=None):
         return self.http("POST", "/webhook", *signed(secret or self.webhook_secret, event, payload))
+
+    @contextmanager
+    def webhooks(self):
+        """Like GitHub, keeps no request waiting for its webhook. Gives the future of each reply."""
+        listeners, replies = self.shell.github.on_event, []
+        with ThreadPoolExecutor(1) as sender:
+            listeners.append(send := lambda *event: replies.append(sender.submit(self.deliver, *event)))
+            try:
+                yield replies
+            finally:
+                listeners.remove(send)
 
     def start_example(self, **input):
         machine = self.outputs["ExampleStateMachineArn"]

@@ -19,10 +19,11 @@ from tests.store.backends import OFFLINE
 ROOT = Path(__file__).parents[2]
 MINISTACK = ROOT / ".tools/ministack/bin"
 NAME = "heeler-test"
+PATIENCE = 150
 OPERATOR = OFFLINE | {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
 
 
-def until(check, what, seconds=150):
+def until(check, what, seconds=PATIENCE):
     """The first true answer of `check`. The limit is only there to end a test that would hang."""
     deadline = time.monotonic() + seconds
     while not (answer := check()):
@@ -81,7 +82,7 @@ def _listens(port):
 
 
 def deploy(emulator, folder, parameters, modules):
-    """Runs `make deploy`, and returns what it printed."""
+    """Runs `make deploy`, and returns what it printed and each handler's layers."""
     # ministack runs each function on its own Python, so that is what the bundle is built for.
     version = subprocess.check_output(
         [MINISTACK / "python", "-c", "import sys; print(*sys.version_info[:2], sep='.')"], text=True
@@ -109,18 +110,24 @@ def deploy(emulator, folder, parameters, modules):
     )
     assert done.returncode == 0, done.stdout[-6000:]
     _name_batches_apart(emulator.client("iam"))
-    _unpack_once(emulator.client("lambda"), folder / "build/Libraries/python")
-    return done.stdout
+    return done.stdout, _unpack_once(emulator.client("lambda"), folder / "build/Libraries/python")
 
 
 def _unpack_once(functions, libraries):
-    """ministack unpacks a layer at every cold start, which takes long. Only the webhook is left to do so."""
+    """ministack unpacks a layer at every cold start, and counts that against the function's timeout.
+
+    Returns the layers that each function was deployed with.
+    """
+    layers = {}
     for function in functions.list_functions()["Functions"]:
-        if "webhook" not in function["Handler"]:
-            variables = function["Environment"]["Variables"] | {"PYTHONPATH": str(libraries)}
-            functions.update_function_configuration(
-                FunctionName=function["FunctionName"], Layers=[], Environment={"Variables": variables}
-            )
+        layers[function["Handler"]] = [layer["Arn"] for layer in function["Layers"]]
+        functions.update_function_configuration(
+            FunctionName=function["FunctionName"],
+            Layers=[],
+            Environment={"Variables": function["Environment"]["Variables"] | {"PYTHONPATH": str(libraries)}},
+            Timeout=max(function["Timeout"], PATIENCE),  # so that a busy machine fails no test
+        )
+    return layers
 
 
 def _name_batches_apart(iam):

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import time
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from botocore.exceptions import ClientError
@@ -64,6 +66,13 @@ def test_every_handler_imports_from_the_bundle_alone(stack):
     assert handlers <= {f"{module}.handler" for module in modules}
 
 
+def test_every_function_is_given_the_libraries_where_lambda_looks(stack):
+    ((layer,),) = {tuple(layers) for layers in stack.layers.values()}
+    location = stack.client("lambda").get_layer_version_by_arn(Arn=layer)["Content"]["Location"]
+    with ZipFile(BytesIO(stack.download(location))) as uploaded:
+        assert "python/aws_lambda_powertools/__init__.py" in uploaded.namelist()
+
+
 def test_the_bundle_fits_lambda(stack):
     files = [path for part in ("TickFunction", "Libraries") for path in (stack.build / part).rglob("*")]
     assert sum(path.stat().st_size for path in files if path.is_file()) < LAMBDA_LIMIT
@@ -79,10 +88,8 @@ def test_every_other_route_goes_to_the_api_function(stack):
     assert (reply.status_code, reply.headers["content-type"].split(";")[0]) == (200, "text/html")
 
 
-def test_webhooks_take_a_pull_request_through_two_rounds_to_done(stack):
-    github, answers = stack.shell.github, []
+def test_webhooks_take_a_pull_request_through_two_rounds_to_done(stack, webhooks):
     until(lambda: watch_of(stack.workspace, REPO).swept_at, "the first poll")
-    github.on_event.append(lambda *event: answers.append(stack.deliver(*event).status_code))
     pr = stack.shell.open_pr()
     agent = ScriptedAgent(pr, [Turn(tick=1), Turn(tick=1)], takes=1, ci_takes=1)
 
@@ -95,8 +102,7 @@ def test_webhooks_take_a_pull_request_through_two_rounds_to_done(stack):
     (row,) = until(lambda: agent.act() or (len(agent.heard) == 2 and not agent.next_at and is_done()), "done")
     assert attempts(pr) == [(1, 1), (2, 1)]
     assert (row["round"], row["tasks_done"]) == (2, 2)
-    assert 202 in answers
-    assert set(answers) <= {200, 202}
+    assert webhooks() - {200} == {202}
     assert "Decision: done" in stack.heeler("why", f"{REPO}#{pr.number}").out
     assert json.loads(stack.ended(execution)["output"]).items() >= row.items()
 
@@ -171,6 +177,7 @@ def test_a_pause_and_all_history_move_to_a_laptop_and_back(stack, tmp_path):
     assert "Resumed everything" in stack.heeler("resume").out
     stack.heeler("import", str(tmp_path / "back.gz"), "--replace")
     assert "Paused: everything" in stack.heeler("status").out
+    stack.heeler("resume")
 
 
 def test_each_role_allowed_every_call_that_its_function_made(stack):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.stack
 REPO = f"{OWNER}/by-the-app"
 
 
-def test_installing_the_app_leads_to_an_instruction_and_removing_it_unwatches(stack):
+def test_installing_the_app_leads_to_an_instruction_and_removing_it_unwatches(stack, webhooks):
     github = stack.shell.github
     result, browser = create(stack.shell, "--stack", NAME)
     assert result.status == 0, result.err
@@ -24,15 +24,12 @@ def test_installing_the_app_leads_to_an_instruction_and_removing_it_unwatches(st
     until(lambda: census_of(stack.workspace).version >= 3, "the first list of installations")
 
     pull = stack.shell.open_pr(repo=github.repo(REPO))
-    answers = []
-    github.on_event[:] = [lambda *event: answers.append(stack.deliver(*event).status_code)]
     installation = there.install(OWNER, REPO)
     (instruction,) = until(lambda: instructions(pull), "the instruction")
     assert instruction.author == BOT
-    until(lambda: len(answers) == 3, "the webhooks of the installation, the instruction and the status")
 
     there.uninstall(installation)
     until(lambda: watch_of(stack.workspace, REPO) is None, "the watch to end")
-    assert set(answers) == {202}
+    assert webhooks() - {200} == {202}
     logged = "\n".join(stack.log_lines())
     assert [text for text in ("AccessDenied", "PRIVATE KEY", *there.tokens) if text in logged] == []

@@ -26,6 +26,8 @@ GITHUB_TOKEN = "GITHUB_TOKEN"
 _AUDIT_KEY = re.compile(r"[0-9a-f]{64}")
 _NAME = re.compile(r"[A-Z][A-Z0-9_]*")
 _LONG_ENOUGH_TO_MASK = 8
+_TOOL_KEYS = ("TAVILY_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET")
+"""Several functions must know of these, and a credential reaches only the effects function's environment."""
 
 
 class StackSecrets:
@@ -115,3 +117,5 @@ def check_name(name: str) -> None:
         raise UsageError("A credential is named like an environment variable, such as OPENAI_API_KEY.")
     if name.startswith(("AWS_", "LAMBDA_", "LD_", "PYTHON")) or name == "PATH":
         raise UsageError(f"{name} belongs to Lambda's runtime, so it cannot be stored as a credential.")
+    if name in _TOOL_KEYS:
+        raise UsageError(f"{name} is a tool's key. Store it with: heeler secrets set {name} --stack NAME")
