@@ -55,3 +55,19 @@ def test_args_can_spell_every_kind_of_value():
     assert canonical(request.args["args"]) == canonical(
         [{}, [], None, {"k": None}, 2**53 + 1, 2.0, "é😀", False]
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("table.remove(list, 1)", [1, 2, None]),
+        ("table.remove(list)", [None, 1, 2]),
+        ("table.remove(list, 5)", [None, 1, 2, None]),
+        ("for _ = 1, 5 do table.remove(list) end", []),
+        ("table.insert(list, 1, 0)", [0, None, 1, 2, None]),
+        ("table.insert(list, 3) table.remove(list, 2)", [None, 2, None, 3]),
+    ],
+)
+def test_a_list_with_nulls_grows_and_shrinks_like_any_other(change, expected):
+    expression = f"(function(list) {change} return list end)(bb.list)"
+    assert evaluate(expression, Blackboard({"list": [None, 1, 2, None]})) == expected

@@ -45,12 +45,34 @@ function bridge.map(values, null_keys) return mark(values, "map", null_keys) end
 function bridge.list(values, length_with_nulls)
   if length_with_nulls > 0 then
     setmetatable(values, { __len = function()
-      local length = length_with_nulls
+      local length = marks[values][2]
       while values[length + 1] ~= nil do length = length + 1 end
       return length
     end })
   end
   return mark(values, "list", length_with_nulls)
+end
+
+-- Such a list's length is in its mark, which must follow when items are shifted along it.
+
+local function with_nulls(list)
+  local found = marks[list]
+  return found and found[1] == "list" and found[2] > 0 and found
+end
+
+function env.table.insert(list, ...)
+  local found = with_nulls(list)
+  local length = found and #list
+  table.insert(list, ...)
+  if found then found[2] = length + 1 end
+end
+
+function env.table.remove(list, place)
+  local found = with_nulls(list)
+  local length = found and #list
+  local removed = table.remove(list, place)
+  if found and tonumber(place or length) <= length then found[2] = length - 1 end
+  return removed
 end
 
 -- An integer past 64 bits keeps its digits. It can be compared, joined to text and passed on.
