@@ -68,3 +68,14 @@ def test_a_file_that_cannot_be_read_is_a_fault(tmp_path):
     (tmp_path / "binary.lua").write_bytes(b"\xff")
     assert "not UTF-8" in str(*check_file(tmp_path / "binary.lua"))
     assert str(*check_file(tmp_path / "none.lua")).startswith(f"{tmp_path}/none.lua:1: ")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_file_in_utf_16_is_refused_for_that(tmp_path, encoding):
+    (tmp_path / "t.lua").write_text('return BT.tree("t", { BT.wait(1) })', encoding=encoding)
+    assert "Save it as UTF-8" in str(*check_file(tmp_path / "t.lua"))
+
+
+def test_require_any_is_taken_to_mean_require_one():
+    [fault] = faults('BT.parallel({ policy = "require_any" }, { BT.wait(1) })')
+    assert fault.endswith('Did you mean "require_one"?')

@@ -154,6 +154,7 @@ def _explain(node_type: str, error: ValidationError, *, sound: bool) -> Iterator
                 yield f'{node_type} needs "{key}".' if key else f"{node_type} {what}."
         elif fault["type"] == "literal_error" and isinstance(given, str):
             choices = re.findall(r"'([^']+)'", what)
-            yield f'unknown {key} "{given}".{did_you_mean(given.lower(), choices)}'
+            meant = given.lower().replace("any", "one")  # by its letters, require_any is nearest require_n
+            yield f'unknown {key} "{given}".{did_you_mean(meant, choices)}'
         else:
             yield f'"{key}" in {node_type} {what}.'

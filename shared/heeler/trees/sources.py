@@ -81,10 +81,14 @@ class Folder:
 
 def read_source(path: Path, origin: str) -> str:
     """Reads just enough of a file that is too long for the loader to refuse it."""
+    not_utf8 = TreeError(f"{origin} is not UTF-8 text. Save it as UTF-8.")
     try:
         with path.open(encoding="utf-8") as file:
-            return file.read(MAX_SOURCE_CHARACTERS + 1)
+            text = file.read(MAX_SOURCE_CHARACTERS + 1)
     except UnicodeDecodeError:
-        raise TreeError(f"{origin} is not UTF-8 text.") from None
+        raise not_utf8 from None
     except OSError as error:
         raise TreeError(f"{origin} cannot be read: {error.strerror}.") from None
+    if "\0" in text[:2]:  # UTF-16 without a byte order mark decodes, with a NUL beside each letter
+        raise not_utf8
+    return text
