@@ -169,3 +169,16 @@ def test_a_tool_that_is_badly_declared_is_refused_at_once():
     with pytest.raises(UsageError, match='Two tools are named "described"'):
         Registry(lambda: [tool()(described), tool()(described)]).names()
     assert tool()(described).schema["parameters"]["required"] == ["text"]
+
+
+@pytest.mark.parametrize("hook", ["unavailable", "prepare", "needs_approval"])
+def test_a_bug_in_what_checks_a_call_fails_the_call(bench, hook):
+    @tool(card=card, **{hook: lambda *_: 1 / 0})
+    def buggy(context, args: Text):
+        """Is never reached."""
+        bench.done.append(args.text)
+
+    bench.tools.append(buggy)
+    run = bench.run(call("buggy"))
+    assert (run["status"], bench.done) == ("failure", [])
+    assert '"buggy" could not check its call. Unexpected ZeroDivisionError' in run["error"]

@@ -65,15 +65,12 @@ class ToolCalls:
     def _open(self, workspace: Workspace, run: RunRef, request: Request) -> Sequence[Change]:
         asked = {key: request.args[key] for key in Use.model_fields if request.args.get(key) is not None}
         use = validate(Use, asked, "The call of a tool")
-        tool = self._registry.usable(workspace, use.name)
-        args = tool.parse(use.args)
-        if tool.prepare:
-            args = tool.prepare(workspace, args)
+        tool, args, gated = self._examine(workspace, use)
         if missing := [key for key in tool.reads if key not in use.values]:
             raise Invalid(f'The tool "{tool.name}" reads "{missing[0]}", which the blackboard does not have.')
         # With its defaults filled in, so that what is approved is all of what runs.
         use = use.model_copy(update={"args": args.model_dump(mode="json", by_alias=True, round_trip=True)})
-        if not tool.is_gated(workspace, args):
+        if not gated:
             read = Request(request.id, "effect", {"kind": READ, "args": use.model_dump()})
             return self._effects.open(workspace, run, read)
         proposal = Proposal(
@@ -84,6 +81,20 @@ class ToolCalls:
             waiter=Waiter(run=run, request=request.id),
         )
         return self._proposals.propose(workspace, proposal)
+
+    def _examine(self, workspace: Workspace, use: Use) -> tuple[Tool[Any], BaseModel, bool]:
+        """This runs the tool's own code, where a bug fails the call, and must not hold up the run's step."""
+        try:
+            tool = self._registry.usable(workspace, use.name)
+            args = tool.parse(use.args)
+            if tool.prepare:
+                args = tool.prepare(workspace, args)
+            return tool, args, tool.is_gated(workspace, args)
+        except HeelerError:
+            raise
+        except Exception as error:
+            log.warning("The tool %s failed to check a call.", use.name, exc_info=error)
+            raise Invalid(f'The tool "{use.name}" could not check its call. {explain(error)}') from None
 
 
 def tool_effect(registry: Registry) -> EffectKind[Use]:
