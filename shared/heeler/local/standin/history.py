@@ -47,6 +47,6 @@ def applied(files: Mapping[str, bytes], changed: Changes) -> dict[str, bytes]:
     }
 
 
-def merged_files(repo: Repo, head: Commit) -> dict[str, bytes]:
-    """The default branch's, with the head's changes on top."""
-    return applied(repo.tip.files, changes(merge_base(repo, repo.tip, head), head))
+def merged_files(repo: Repo, base: Commit, head: Commit) -> dict[str, bytes]:
+    """The base's, with the head's changes on top."""
+    return applied(base.files, changes(merge_base(repo, base, head), head))

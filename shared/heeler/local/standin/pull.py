@@ -56,6 +56,7 @@ class Pull:
         self.head_repo: str | None = f"{forker}/{repo.name}" if fork else repo.full_name
         """Set it to None for a deleted fork."""
         self.draft = draft
+        self.base_branch = repo.default_branch
         self.base = repo.tip.sha
         self.commits = [first]
         self.labels: set[str] = set()
@@ -82,8 +83,12 @@ class Pull:
         return self.head_repo != self.repo.full_name
 
     @property
+    def base_tip(self) -> Commit:
+        return self.repo.commits[self.repo.branches[self.base_branch]]
+
+    @property
     def behind(self) -> bool:
-        return self.repo.tip.sha not in history.ancestry(self.repo, self.commits[-1])
+        return self.base_tip.sha not in history.ancestry(self.repo, self.commits[-1])
 
     def edit(self, body: str | None, *, by: str | None = None) -> None:
         with self._acting(by) as actor:
@@ -198,7 +203,7 @@ class Pull:
             parents = before.parents[:1] if force else (before.sha,)
             tree = before.files
             if merge:
-                self.base, tree = self.repo.tip.sha, history.merged_files(self.repo, before)
+                self.base, tree = self.base_tip.sha, history.merged_files(self.repo, self.base_tip, before)
                 parents += (self.base,)
             commit = self.repo.new_commit(message, actor, parents, history.applied(tree, files or {}))
             self.commits.append(commit)
@@ -210,6 +215,14 @@ class Pull:
             self.dequeue("MANUAL")
             return commit.sha
 
+    def follow(self, head: Commit, by: str) -> None:
+        """Another pull request was merged into its branch."""
+        with self._acting(by) as actor:
+            before = self.commits[-1]
+            brought = history.ancestry(self.repo, head) - history.ancestry(self.repo, before)
+            self.commits += history.in_order(self.repo, brought - history.ancestry(self.repo, self.base_tip))
+            self._changed("synchronize", actor, before=before.sha, after=head.sha)
+
     def close(self, merged: bool = False, *, by: str | None = None) -> None:
         with self._acting(by) as actor:
             if self.closed_at is not None:
@@ -217,10 +230,12 @@ class Pull:
             self.closed_at = self.github.now()
             self.repo.open_pulls -= 1
             if merged:
-                tip, message = self.repo.tip, f"Merge pull request #{self.number}"
-                files = history.merged_files(self.repo, self.commits[-1])
+                tip, message = self.base_tip, f"Merge pull request #{self.number}"
+                files = history.merged_files(self.repo, tip, self.commits[-1])
                 self.merge_commit = self.repo.new_commit(message, actor, (tip.sha, self.head), files)
-                self.repo.move_branch(self.repo.default_branch, self.merge_commit, actor)
+                self.repo.move_branch(self.base_branch, self.merge_commit, actor)
+                for other in self.repo.pulls_from(self.base_branch):
+                    other.follow(self.merge_commit, actor)
                 self._record("merged", actor, commit=self.merge_commit.sha)
             self.dequeue("MERGE" if merged else "MANUAL")
             self._record("closed", actor)

@@ -134,12 +134,20 @@ class Repo:
             self.move_branch(branch, commit, by)
             return commit.sha
 
-    def propose(self, branch: str, title: str, body: str, author: str, draft: bool) -> Pull:
+    def pulls_from(self, branch: str) -> list[Pull]:
+        """The open ones."""
+        return [
+            it for it in self.pulls.values() if it.branch == branch and it.state == "open" and not it.fork
+        ]
+
+    def propose(self, branch: str, base: str, title: str, body: str, author: str, draft: bool) -> Pull:
         """Opens a pull request for a branch that is there already."""
         head = self.commits[self.branches[branch]]
         pull = Pull(self, self._next_number(), title, body, author, branch, head, False, draft)
-        pull.base = history.merge_base(self, self.tip, head).sha
-        pull.commits = history.in_order(self, history.ancestry(self, head) - history.ancestry(self, self.tip))
+        pull.base_branch = base
+        tip = pull.base_tip
+        pull.base = history.merge_base(self, tip, head).sha
+        pull.commits = history.in_order(self, history.ancestry(self, head) - history.ancestry(self, tip))
         self.pulls[pull.number] = pull
         self.open_pulls += 1
         self.emit("pull_request", author, webhooks.pull_request(pull, "opened"))

@@ -38,13 +38,11 @@ def open_pull(call: Call) -> Json:
             raise Refusal(
                 422, "Validation Failed", {"resource": "PullRequest", "field": field, "code": "invalid"}
             )
-    if base != repo.default_branch:
-        raise Refusal(501, "The stand-in's pull requests all go to the default branch.")
-    if any(pull.branch == head and pull.state == "open" and not pull.fork for pull in repo.pulls.values()):
+    if any(pull.base_branch == base for pull in repo.pulls_from(head)):
         raise _invalid(f"A pull request already exists for {repo.owner}:{head}.")
-    if repo.branches[head] in history.ancestry(repo, repo.tip):
+    if repo.branches[head] in history.ancestry(repo, repo.commits[repo.branches[base]]):
         raise _invalid(f"No commits between {base} and {head}")
-    return pulls.full(repo.propose(head, title, body, call.github.actor, draft))
+    return pulls.full(repo.propose(head, base, title, body, call.github.actor, draft))
 
 
 def update_branch(call: Call) -> Json:
@@ -77,13 +75,13 @@ def merge(call: Call) -> Json:
     if pull.state == "closed" or pulls.mergeable_state(pull) not in {"clean", "unstable"}:
         raise Refusal(405, "Pull Request is not mergeable")
     pull.close(merged=True, by=call.github.actor)
-    return {"sha": call.repo.tip.sha, "merged": True, "message": "Pull Request successfully merged"}
+    return {"sha": pull.base_tip.sha, "merged": True, "message": "Pull Request successfully merged"}
 
 
 def _merge_base_in(pull: Pull, by: str) -> None:
     repo = pull.repo
     scripts = [(run.name, run.script) for run in pull.commits[-1].runs if run.script]
-    pull.push(f"Merge branch '{repo.default_branch}' into {pull.branch}", merge=True, by=by)
+    pull.push(f"Merge branch '{pull.base_branch}' into {pull.branch}", merge=True, by=by)
     # The same workflows run on the new head, to the same end. An Actions token's push starts none.
     for name, script in () if pull.github.actions_token else scripts:
         run = ci.new_run(repo, pull.commits[-1], name, pull.branch, by)

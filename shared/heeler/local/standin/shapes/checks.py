@@ -215,7 +215,7 @@ def _pulls_at(repo: Repo, commit: Commit) -> list[Json]:
             "number": pull.number,
             "url": f"{repos.api_url(repo)}/pulls/{pull.number}",
             "head": {"ref": pull.branch, "sha": pull.head, "repo": brief},
-            "base": {"ref": repo.default_branch, "sha": pull.base, "repo": brief},
+            "base": {"ref": pull.base_branch, "sha": pull.base, "repo": brief},
         }
         for pull in repo.pulls.values()
         if pull.head == commit.sha and pull.state == "open" and not pull.fork

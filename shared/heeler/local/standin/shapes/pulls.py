@@ -40,7 +40,7 @@ def listed(pull: Pull) -> dict[str, Json]:
         "diff_url": f"{_page(pull)}.diff",
         "patch_url": f"{_page(pull)}.patch",
         "head": _end(pull, pull.head_repo, pull.branch, pull.head),
-        "base": _end(pull, pull.repo.full_name, pull.repo.default_branch, pull.base),
+        "base": _end(pull, pull.repo.full_name, pull.base_branch, pull.base),
         "merged_at": timestamp(pull.merge_commit.at) if pull.merge_commit else None,
         "merge_commit_sha": pull.merge_commit.sha if pull.merge_commit else None,
         "auto_merge": None,
