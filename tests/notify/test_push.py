@@ -11,7 +11,8 @@ from heeler.access.public_url import note_served
 from heeler.core.validation import Invalid, validate
 from heeler.notify.channels import channels_of
 from heeler.notify.errors import NotDelivered
-from heeler.notify.push import Subscription, WebPush, is_public
+from heeler.notify.push import Subscription, WebPush
+from heeler.services.web.network import is_public
 from tests.notify.post import Browser
 
 

@@ -1,6 +1,5 @@
 """Web Push: a notice, encrypted for one browser (RFC 8291) and signed for its push service (RFC 8292)."""
 
-import ipaddress
 import json
 import socket
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -21,7 +20,6 @@ MAX_PAYLOAD = 3993
 TIMEOUT = 10.0
 _VAPID = "notify/vapid"
 _KEPT_BY_THE_SERVICE = 86_400
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 class SubscriptionKeys(BaseModel):
@@ -54,17 +52,6 @@ class Subscription(BaseModel):
 
     endpoint: str = Field(max_length=2000, pattern=r"^[!-~]+$")
     keys: SubscriptionKeys
-
-
-def is_public(address: str) -> bool:
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):
-        inner = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
-        if inner:
-            return is_public(str(inner))
-        if ip.is_site_local:
-            return False
-    return ip.is_global and not ip.is_multicast and not ip.is_reserved
 
 
 def payload(notice: Notice) -> bytes:
@@ -112,11 +99,11 @@ class WebPush:
             raise Invalid("The push endpoint should be on a public host, given by its name.")
 
     def send(self, workspace: Workspace, subscription: Subscription, notice: Notice) -> None:
-        import httpx
+        import httpx2
         from pywebpush import WebPusher
 
         self.check(subscription.endpoint)
-        url = httpx.URL(subscription.endpoint)
+        url = httpx2.URL(subscription.endpoint)
         host, authority = url.raw_host.decode(), url.netloc.decode()
         addresses = self.addresses(host)
         claims = {"aud": f"{url.scheme}://{authority}", "sub": _contact(workspace)}
@@ -130,7 +117,7 @@ class WebPush:
             "Urgency": "high" if notice.action else "normal",
         }
         body = WebPusher(subscription.model_dump()).encode(payload(notice), "aes128gcm")["body"]
-        with httpx.Client(timeout=TIMEOUT, trust_env=False) as client:
+        with httpx2.Client(timeout=TIMEOUT, trust_env=False) as client:
             for address in addresses:
                 # To the very address that was checked: the name could lead elsewhere a moment later.
                 target, name = url.copy_with(host=address), {"sni_hostname": host}
@@ -139,13 +126,15 @@ class WebPush:
                         "POST", target, content=body, headers=headers, extensions=name
                     ) as reply:
                         return _judge(reply.status_code, reply.headers.get("Retry-After", ""))
-                except (httpx.ConnectError, httpx.ConnectTimeout):
+                except (httpx2.ConnectError, httpx2.ConnectTimeout):
                     continue
-                except httpx.HTTPError as error:
+                except httpx2.HTTPError as error:
                     raise NotDelivered(f"The push service gave no answer ({type(error).__name__}).") from None
         raise NotDelivered("The push service could not be reached.")
 
     def addresses(self, host: str) -> list[str]:
+        from heeler.services.web.network import is_public
+
         try:
             found = [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
         except (OSError, UnicodeError):
