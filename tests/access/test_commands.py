@@ -26,6 +26,9 @@ def test_serve_needs_no_github_token_and_takes_the_code_that_pair_shows(heeler):
     assert r"Phone\x1b[2J" in heeler("devices").out
     assert heeler("devices", "revoke", id).status == 0
     assert heeler("devices", "--json").rows == []
+    audited = heeler("audit", "list", "--actor", "operator:cli", "--json").rows
+    assert {entry["kind"] for entry in audited} == {"member.add", "device.pair", "device.revoke"}
+    assert "\x1b" not in heeler("audit", "list").out
     server.send_signal(signal.SIGINT)
     assert server.wait() == 0
 

@@ -51,6 +51,18 @@ def test_wrong_tries_end_a_code(workspace, owner, tries, works):
     assert pairs(workspace, code) == works
 
 
+def test_a_right_guess_that_five_wrong_ones_overtake_is_too_late(workspace, owner, monkeypatch):
+    code = offer(workspace, owner).code
+
+    def overtaken(self, changes):
+        monkeypatch.undo()
+        assert not any(pairs(workspace, code[:4] + "0" * 12) for _ in range(MAX_ATTEMPTS))
+        self.commit(changes)
+
+    monkeypatch.setattr(type(workspace), "commit", overtaken)
+    assert not pairs(workspace, code)
+
+
 def test_a_revoked_device_takes_its_codes_with_it(workspace, owner):
     device = enrol(workspace, owner, "Stolen")[0].device
     code = offer(workspace, owner, device.id).code

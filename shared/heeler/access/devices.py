@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from heeler.access.errors import NotSignedIn, Unknown
 from heeler.access.members import find_member, members_of
 from heeler.access.records import DEVICES, NAME, Device, Member
-from heeler.store.records import Address, Drop, Save
+from heeler.access.trail import Trail, no_trail
+from heeler.store.records import Address, Change, Drop, Save
 from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 
@@ -36,7 +37,7 @@ def hash_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def enrol(workspace: Workspace, member: Member, name: str) -> tuple[Identity, str]:
+def enrol(workspace: Workspace, member: Member, name: str, trail: Trail = no_trail) -> tuple[Identity, str]:
     """A new device, and its token, which can never be shown again."""
     id, now = secrets.token_hex(6), workspace.now()
     token = f"hlr_{workspace.id}_{id}_{secrets.token_hex(32)}"
@@ -50,7 +51,7 @@ def enrol(workspace: Workspace, member: Member, name: str) -> tuple[Identity, st
         seen_at=now,
         expires_at=now + IDLE_LIFE,
     )
-    workspace.commit([Save(device)])
+    workspace.commit([Save(device), *trail(workspace, "device.pair", f"Pair {device.described}")])
     return Identity(workspace, member, device.saved()), token
 
 
@@ -83,10 +84,16 @@ def devices_of(workspace: Workspace) -> list[Device]:
     ]
 
 
-def revoke(workspace: Workspace, device_id: str) -> Device:
+def revoke(workspace: Workspace, device_id: str, trail: Trail = no_trail) -> Device:
     if (device := _find(workspace, device_id)) is None:
         raise Unknown(f'The workspace "{workspace.id}" has no device "{device_id[:40]}".')
-    workspace.transact(lambda: [Drop(stored)] if (stored := _find(workspace, device_id)) else [])
+
+    def changes() -> list[Change]:
+        if (stored := _find(workspace, device_id)) is None:
+            return []
+        return [Drop(stored), *trail(workspace, "device.revoke", f"Revoke {stored.described}")]
+
+    workspace.transact(changes)
     return device
 
 

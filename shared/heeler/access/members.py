@@ -4,6 +4,7 @@ import secrets
 
 from heeler.access.errors import Refused, Unknown
 from heeler.access.records import DEVICES, MEMBERS, NAME, Device, Member, Role
+from heeler.access.trail import Trail, no_trail
 from heeler.access.workspaces import checked_name
 from heeler.store.records import Address, Change, Drop, Save
 from heeler.store.table import MAX_COMMIT_WRITES, Conflict
@@ -27,18 +28,18 @@ def member_named(workspace: Workspace, name: str) -> Member:
     return member
 
 
-def first_owner(workspace: Workspace) -> Member:
+def first_owner(workspace: Workspace, trail: Trail = no_trail) -> Member:
     """The owner of longest standing. A workspace that has none is given one, named "owner"."""
     owners = [member for member in members_of(workspace) if member.role is Role.OWNER]
     if owners:
         return min(owners, key=lambda owner: owner.created_at)
     try:
-        return add_member(workspace, "owner", Role.OWNER)
+        return add_member(workspace, "owner", Role.OWNER, trail)
     except Refused:  # another process was first
         return member_named(workspace, "owner")
 
 
-def add_member(workspace: Workspace, name: str, role: Role) -> Member:
+def add_member(workspace: Workspace, name: str, role: Role, trail: Trail = no_trail) -> Member:
     if name in _RESERVED:
         raise Refused(f'The audit log uses the name "{name}" for a part of Heeler. Choose another.')
     member = Member(
@@ -48,28 +49,32 @@ def add_member(workspace: Workspace, name: str, role: Role) -> Member:
         created_at=workspace.now(),
     )
     try:
-        workspace.commit([Save(member)])
+        workspace.commit([Save(member), *trail(workspace, "member.add", f"Add the member {name} as {role}")])
     except Conflict:
         raise Refused(f'The workspace "{workspace.id}" has a member "{name}" already.') from None
     return member.saved()
 
 
-def set_role(workspace: Workspace, name: str, role: Role) -> Member:
+def set_role(workspace: Workspace, name: str, role: Role, trail: Trail = no_trail) -> Member:
     def changes() -> list[Change]:
         member = member_named(workspace, name)
-        return [Save(member.but(role=role)), *([] if role is Role.OWNER else _successor(workspace, member))]
+        if member.role is role:
+            return []
+        noted = trail(workspace, "member.set_role", f"Change the role of {name} from {member.role} to {role}")
+        return [Save(member.but(role=role)), *_successor(workspace, member), *noted]
 
     workspace.transact(changes)
     return member_named(workspace, name)
 
 
-def remove_member(workspace: Workspace, name: str) -> None:
+def remove_member(workspace: Workspace, name: str, trail: Trail = no_trail) -> None:
     """The member's devices stop working with the first commit. The rest only tidies up."""
     removed = member_named(workspace, name)
 
     def changes() -> list[Change]:
         member = member_named(workspace, name)
-        return [Drop(member), *_successor(workspace, member)]
+        noted = trail(workspace, "member.remove", f"Remove the member {name}, and revoke their devices")
+        return [Drop(member), *_successor(workspace, member), *noted]
 
     def leftovers() -> list[Change]:
         theirs = [it for it in workspace.query(Device, DEVICES) if it.enrolment == removed.enrolment]

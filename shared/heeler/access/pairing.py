@@ -3,12 +3,14 @@
 import hmac
 import re
 import secrets
+from collections.abc import Callable
 from typing import NamedTuple
 
 from heeler.access.devices import Identity, enrol, hash_of, identity_of
 from heeler.access.errors import NotSignedIn
 from heeler.access.members import find_member
 from heeler.access.records import Member, Role
+from heeler.access.trail import Trail, no_trail
 from heeler.store.records import Address, Change, Drop, Record, Save
 from heeler.store.workspace import Workspace
 
@@ -71,13 +73,22 @@ def offer(workspace: Workspace, member: Member, issuer: str | None = None) -> Of
     return Offer("-".join(code[at : at + _GROUP] for at in range(0, _LENGTH, _GROUP)), expires_at)
 
 
-def redeem(anywhere: Workspace, typed: str, device_name: str) -> tuple[Identity, str]:
-    """The new device and its token. Every refusal reads the same."""
+def redeem(
+    anywhere: Workspace,
+    typed: str,
+    device_name: str,
+    trail_of: Callable[[str | None], Trail] = lambda _: no_trail,
+) -> tuple[Identity, str]:
+    """The new device and its token. Every refusal reads the same.
+
+    `trail_of` is given the member who made the code, or None for the operator: it is they who let it in.
+    """
     if pairing := _spend(anywhere.installation, typed.strip().upper().translate(_AS_TYPED)):
         workspace = anywhere.other(pairing.workspace)
         member = find_member(workspace, pairing.member)
-        if member and member.enrolment == pairing.enrolment and _is_vouched_for(workspace, pairing):
-            return enrol(workspace, member, device_name)
+        issuer = identity_of(workspace, pairing.issuer) if pairing.issuer else None
+        if member and member.enrolment == pairing.enrolment and _is_vouched_for(pairing, issuer):
+            return enrol(workspace, member, device_name, trail_of(issuer.member.name if issuer else None))
     raise NotSignedIn("This code is wrong, used or expired. Get a new one with: heeler pair")
 
 
@@ -101,12 +112,9 @@ def _spend(installation: Workspace, code: str) -> Pairing | None:
     return spent
 
 
-def _is_vouched_for(workspace: Workspace, pairing: Pairing) -> bool:
+def _is_vouched_for(pairing: Pairing, issuer: Identity | None) -> bool:
     """Revoking a stolen device also ends the codes that it asked for."""
-    if pairing.issuer is None:
-        return True
-    issuer = identity_of(workspace, pairing.issuer)
-    return issuer is not None and issuer.member.role is Role.OWNER
+    return pairing.issuer is None or (issuer is not None and issuer.member.role is Role.OWNER)
 
 
 def _address(group: str) -> Address:

@@ -68,3 +68,8 @@ class Device(Record):
     @property
     def address(self) -> Address:
         return Address(DEVICES, self.id)
+
+    @property
+    def described(self) -> str:
+        """Its name comes last, since whoever pairs it chooses that."""
+        return f'the device {self.id} of {self.member}, named "{self.name}"'

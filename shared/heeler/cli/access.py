@@ -9,6 +9,8 @@ from heeler.access.workspaces import all_workspaces, create_workspace, workspace
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
 from heeler.cli.tables import show_table
+from heeler.conveyor.deeds import done_by
+from heeler.conveyor.records import OPERATOR
 from heeler.core.clock import as_datetime
 from heeler.core.errors import UsageError
 from heeler.store.workspace import Workspace
@@ -32,7 +34,7 @@ def show_devices(within: str, as_json: bool, stack: str | None) -> None:
 
 def run_revoke(id: str, within: str, stack: str | None) -> None:
     with _opened(within, stack) as workspace:
-        device = devices.revoke(workspace, id)
+        device = devices.revoke(workspace, id, done_by(OPERATOR))
     say(f'Revoked "{device.name}", which acted as {device.member}.')
 
 
@@ -44,19 +46,19 @@ def show_members(within: str, as_json: bool, stack: str | None) -> None:
 
 def run_add_member(name: str, role: str, within: str, stack: str | None) -> None:
     with _opened(within, stack) as workspace:
-        members.add_member(workspace, name, _role(role))
+        members.add_member(workspace, name, _role(role), done_by(OPERATOR))
     say(f"Added {name} as {role}. Pair their device with `heeler pair --member {name}`.")
 
 
 def run_set_role(name: str, role: str, within: str, stack: str | None) -> None:
     with _opened(within, stack) as workspace:
-        members.set_role(workspace, name, _role(role))
+        members.set_role(workspace, name, _role(role), done_by(OPERATOR))
     say(f"The role of {name} is now {role}.")
 
 
 def run_remove_member(name: str, within: str, stack: str | None) -> None:
     with _opened(within, stack) as workspace:
-        members.remove_member(workspace, name)
+        members.remove_member(workspace, name, done_by(OPERATOR))
     say(f"Removed {name}, and revoked their devices.")
 
 

@@ -10,6 +10,8 @@ from heeler.access.public_url import checked_url, public_url
 from heeler.access.workspaces import workspace_named
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
+from heeler.conveyor.deeds import done_by
+from heeler.conveyor.records import OPERATOR
 from heeler.core.clock import as_datetime
 
 
@@ -18,7 +20,7 @@ def run_pair(name: str | None, within: str, public: str | None, as_json: bool, s
     with opened(stack=stack) as app:
         workspace = workspace_named(app.workspace, within)
         public = public or public_url(workspace)
-        member = first_owner(workspace) if name is None else member_named(workspace, name)
+        member = first_owner(workspace, done_by(OPERATOR)) if name is None else member_named(workspace, name)
         made = offer(workspace, member)
     link = made.link(public) if public else None
     if as_json:

@@ -15,6 +15,8 @@ from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
 from heeler.api.problems import Problem
 from heeler.api.router import Router
 from heeler.api.shapes import Input, Name, View
+from heeler.conveyor.deeds import done_by
+from heeler.conveyor.records import OPERATOR
 from heeler.core.clock import as_datetime
 
 router = Router("devices")
@@ -61,7 +63,9 @@ class PairingCode(View):
 @router.open_to_anyone("POST", "/v1/pair", status=201)
 def pair(call: OpenCall, request: PairingRequest) -> Paired:
     """Trade a pairing code for a token."""
-    paired, token = redeem(call.installation, request.code, request.device_name)
+    paired, token = redeem(
+        call.installation, request.code, request.device_name, lambda issuer: done_by(issuer or OPERATOR)
+    )
     return Paired(token=token, me=_me(paired.workspace.id, paired.member, paired.device))
 
 
@@ -95,7 +99,7 @@ def revoke_device(call: Call, device: str) -> None:
     """Revoke one of your devices, at once. An owner may revoke anyone's."""
     if device not in (known.id for known in _within_reach(call)):
         raise Problem(404, "You have no such device.")
-    revoke(call.workspace, device)
+    revoke(call.workspace, device, done_by(call.member.name))
 
 
 def _within_reach(call: Call) -> list[Device]:

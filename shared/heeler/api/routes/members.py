@@ -8,6 +8,7 @@ from heeler.api.calls import Call
 from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
 from heeler.api.router import Router
 from heeler.api.shapes import Input, Name, View
+from heeler.conveyor.deeds import done_by
 from heeler.core.clock import as_datetime
 
 router = Router("members")
@@ -49,19 +50,19 @@ def list_members(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Pag
 @router.post("/v1/members", Role.OWNER, status=201)
 def add_member(call: Call, request: NewMember) -> MemberView:
     """Add a member. A pairing code then lets them in."""
-    return _view(members.add_member(call.workspace, request.name, request.role))
+    return _view(members.add_member(call.workspace, request.name, request.role, done_by(call.member.name)))
 
 
 @router.put("/v1/members/<member>", Role.OWNER)
 def set_role(call: Call, member: str, request: NewRole) -> MemberView:
     """Change a member's role. The last owner cannot step down."""
-    return _view(members.set_role(call.workspace, member, request.role))
+    return _view(members.set_role(call.workspace, member, request.role, done_by(call.member.name)))
 
 
 @router.delete("/v1/members/<member>", Role.OWNER)
 def remove_member(call: Call, member: str) -> None:
     """Remove a member, and revoke their devices."""
-    members.remove_member(call.workspace, member)
+    members.remove_member(call.workspace, member, done_by(call.member.name))
 
 
 def _view(member: Member) -> MemberView:
