@@ -1,4 +1,8 @@
+import pytest
+
 from heeler.access.public_url import note_served
+from heeler.conveyor.proposals import Proposal
+from heeler.conveyor.records import Proposer
 
 
 def test_an_owner_lets_a_member_in_and_revokes_them(api, owner):
@@ -36,3 +40,43 @@ def test_a_new_role_holds_from_the_next_request(api, owner):
     assert other("POST", "/v1/pairing-codes", {}).status == 403
     assert other.get("/v1/workspace") == {"name": "default", "owners": ["owner"]}
     assert "only owner" in owner("DELETE", "/v1/members/owner").detail
+
+
+def test_changes_to_members_and_devices_are_audited_under_whoever_made_them(api, owner):
+    owner("POST", "/v1/members", {"name": "sam", "role": "viewer"})
+    code = owner("POST", "/v1/pairing-codes", {"member": "sam"}).json["code"]
+    id = api.stranger("POST", "/v1/pair", {"code": code, "device_name": "Tab"}).json["me"]["device"]["id"]
+    for _ in range(2):
+        owner("PUT", "/v1/members/sam", {"role": "approver"})
+    api.client("approver", "sam")("DELETE", f"/v1/devices/{id}")
+    owner("DELETE", "/v1/members/sam")
+    assert owner("DELETE", "/v1/members/owner").status == 409
+
+    entries = [entry for entry in owner.get("/v1/audit")["items"] if entry["event"] == "proposed"]
+    assert sorted((entry["kind"], entry["actor"], entry["detail"]) for entry in entries) == [
+        ("device.pair", "owner", f'Pair the device {id} of sam, named "Tab"'),
+        ("device.revoke", "sam", f'Revoke the device {id} of sam, named "Tab"'),
+        ("member.add", "owner", "Add the member sam as viewer"),
+        ("member.remove", "owner", "Remove the member sam, and revoke their devices"),
+        ("member.set_role", "owner", "Change the role of sam from viewer to approver"),
+    ]
+    assert owner.get("/v1/audit/verification")["ok"]
+    assert owner.get("/v1/inbox")["items"] == []
+
+
+@pytest.mark.parametrize(
+    "loss", [("DELETE", "/v1/members/sam"), ("PUT", "/v1/members/sam", {"role": "viewer"})]
+)
+def test_a_vote_lapses_with_its_members_right_to_decide(api, owner, loss):
+    conveyor = api.app.engine.conveyor
+    rule = {"name": "two", "effect": "ask", "kinds": ["question"], "quorum": 2}
+    conveyor.approvals.act(api.workspace, "rule", "policy.set", rule, "owner")
+    asked = Proposal("ship", "question", {"question": "Ship it?"}, Proposer.WORKFLOW)
+    api.workspace.commit(conveyor.proposals.propose(api.workspace, asked))
+    yes = owner.get("/v1/inbox")["items"][0]["choices"][0]
+
+    api.client("approver", "sam")("POST", yes["path"], yes["body"])
+    owner(*loss)
+    action = owner("POST", yes["path"], yes["body"]).json
+    assert (action["state"], [vote["by"] for vote in action["votes"]]) == ("proposed", ["owner"])
+    assert api.client("approver", "kim")("POST", yes["path"], yes["body"]).json["state"] == "executed"

@@ -2,7 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 from heeler.conveyor.approvals import find_action
+from heeler.local.standin.agents import Turn
+from heeler.local.standin.habits import Codex
 from tests.browser.site import catch_up, press, serious_findings
+from tests.e2e.world import MINUTE
 
 pytestmark = pytest.mark.browser
 
@@ -54,3 +57,27 @@ def test_offline_it_keeps_what_it_shows_and_then_catches_up(site):
     page.context.set_offline(False)
     expect(page.get_by_role("article")).to_have_count(2)
     expect(page.get_by_text("No connection to Heeler")).to_be_hidden()
+
+
+def test_stranded_work_is_opened_and_a_mistyped_branch_is_reported(site, world):
+    def open_branch(name):
+        press(page.get_by_role("article"), "Open its branch")
+        field = page.get_by_role("dialog").get_by_label("Branch", exact=True)
+        expect(field).to_have_attribute("autocapitalize", "none")
+        field.fill(name)
+        field.press("Enter")
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        world.run()
+        catch_up(page)
+
+    pull = world.open_pr()
+    world.agents.append(Codex(pull, [Turn(push=False)]))
+    world.watch(webhooks=True)
+    world.run(25 * MINUTE)
+    world.repo.push_branch("codex/left")
+    page = site.open()
+
+    open_branch("codex/lift")
+    expect(page.locator(".notices")).to_contain_text('has no branch "codex/lift"')
+    open_branch("codex/left")
+    assert [opened.base_branch for opened in world.repo.pulls_from("codex/left")] == [pull.branch]

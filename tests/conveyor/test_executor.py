@@ -3,11 +3,12 @@
 import pytest
 
 from heeler.conveyor import grants
-from heeler.conveyor.executor import Executor
+from heeler.conveyor.executor import LOOKING_TIME, Executor
 from heeler.conveyor.kinds import NotWritten, Refusal
 from heeler.conveyor.records import State
+from heeler.conveyor.waiting import awaiting
 from heeler.core.errors import HeelerError, RetryLater
-from heeler.runs.work import Worker, set_aside
+from heeler.runs.work import Worker
 from heeler.store.records import Save
 from tests.runs.engine import PLACE, Crash
 from tests.store.opened import on_every_backend
@@ -201,14 +202,31 @@ def test_a_slow_search_that_began_too_soon_does_not_count(engine):
     assert engine.action().state is State.EXECUTED
 
 
-def test_a_search_that_fails_is_never_taken_for_not_found(engine):
+@pytest.mark.parametrize(
+    "error", [HeelerError("Down."), RetryLater("Down.", 86_400)], ids=["fails", "is put off"]
+)
+def test_a_search_that_cannot_be_made_is_left_to_a_person_after_an_hour(engine, error):
     engine.comment.performing.turns = [TimeoutError()]
-    engine.comment.finding.usual = HeelerError("Down.")
+    engine.comment.finding.usual = error
     engine.propose()
-    for _ in range(8):
-        engine.work(after=400)
+    engine.work()
+    engine.sweep(after=LOOKING_TIME - 10)
     assert engine.action().state is State.EXECUTING
-    assert [note.error for note in set_aside(engine.workspace)] == ["Down."]
+    engine.sweep(after=10)
+    (waiting,) = awaiting(engine.workspace).items
+    assert (waiting.state, waiting.error.endswith("could not be looked for. Down.")) == ("unknown", True)
+    assert (engine.comment.performing.calls, engine.comment.settled) == (1, ["unknown"])
+
+
+def test_one_failed_search_after_a_long_stop_is_tried_again(engine):
+    engine.comment.performing.turns = [landing_then(engine.comment, Crash())]
+    engine.comment.finding.turns = [HeelerError("No network yet.")]
+    engine.propose()
+    engine.crash()
+    engine.sweep(after=10 * LOOKING_TIME)
+    assert engine.action().state is State.EXECUTING
+    engine.sweep(after=5)
+    assert engine.action().state is State.EXECUTED
 
 
 @pytest.mark.parametrize("error", [TimeoutError(), Crash()], ids=["time-out", "crash"])

@@ -4,6 +4,7 @@ import pytest
 
 from heeler.local.standin.agents import Turn
 from heeler.local.standin.habits import Codex
+from heeler.runs.notices import recent_notices
 from tests.e2e.world import AGENT, MINUTE, REPO, attempts, body_with, instructions
 
 
@@ -173,7 +174,8 @@ def test_a_switch_that_would_do_something_else_is_refused(world, opt_in, agent, 
     assert list(pull.labels) == ["agent:codex"]
 
 
-def test_stranded_work_is_proposed_for_the_pull_requests_branch(world):
+@pytest.mark.parametrize("answer_is_lost", [False, True])
+def test_stranded_work_is_opened_and_once_merged_lets_the_rounds_go_on(world, answer_is_lost):
     pull = world.open_pr()
     world.agents.append(Codex(pull, [Turn(push=False)]))
     world.configure('[keepalive]\npoll = "5m"')
@@ -182,12 +184,45 @@ def test_stranded_work_is_proposed_for_the_pull_requests_branch(world):
     (item,) = world.inbox()
     assert world.detail(pull)["rounds"][0]["agent_url"] in item["body"]
     assert "no branch" in world.press("Open its branch", branch="codex/left")["error"]
-    world.repo.push_branch("codex/left")
-    mark = world.mark
-    # The stand-in opens pull requests only into the default branch, so this checks just the request.
-    world.press("Open its branch", branch="codex/left")
-    sent = world.writes(mark)[0].body
-    assert (sent["head"], sent["base"]) == ("codex/left", pull.branch)
+    assert any(
+        it.title.startswith("Not done") and "no branch" in it.body
+        for it in recent_notices(world.app.workspace, 5)
+    )
+    world.repo.push_branch("codex/left", {"work.py": "done"}, by=AGENT)
+    if answer_is_lost:
+        world.github.fail("POST", "/pulls$", 502, accepted=True)
+    assert world.press("Open its branch", branch="codex/left")["state"] == "executed"
+    (opened,) = world.repo.pulls_from("codex/left")
+    assert opened.base_branch == pull.branch
+    assert "already exists" in world.press("Open its branch", branch="codex/left")["error"]
+
+    main = world.repo.tip
+    opened.close(merged=True)
+    pull.check()
+    world.press("Try again")
+    world.run(12 * MINUTE)
+    assert (world.repo.tip, pull.commits[-1].files["work.py"]) == (main, b"done")
+    assert (attempts(pull), world.ledger(pull).attempts[0].outcome) == ([(1, 1), (2, 1)], "progress")
+
+
+@pytest.mark.parametrize("landed", [True, False])
+def test_an_instruction_that_cannot_be_looked_for_reaches_the_owner_and_is_posted_once(world, landed):
+    def goes_dark(exchange):
+        if exchange.injected and exchange.method == "POST":
+            world.github.denied.append(("GET", "/comments"))
+
+    world.github.observers.append(goes_dark)
+    world.github.fail("POST", "/comments", 502, accepted=landed)
+    pull = watched(world, settings='poll = "5m"\nrepeat = "3h"\nround_timeout = "4h"')
+    world.run(65 * MINUTE)
+    (doubt,) = world.inbox()
+    assert "could not be looked for" in str(doubt)
+    assert len(instructions(pull)) == landed
+
+    world.github.denied.clear()
+    world.run(30 * MINUTE)
+    assert (attempts(pull), world.reason(pull)) == ([(1, 1)], "agent-working")
+    assert world.ledger(pull).latest.comment_id == instructions(pull)[0].id
 
 
 def test_a_checklist_is_accepted_only_as_it_was_shown(world):

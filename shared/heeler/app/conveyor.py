@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from heeler.access.members import members_of
+from heeler.access.members import find_member, members_of
 from heeler.access.records import Role
 from heeler.conveyor.approvals import Approvals
 from heeler.conveyor.audit import Sealer
@@ -16,6 +16,7 @@ from heeler.conveyor.callbacks import Callbacks
 from heeler.conveyor.executor import Executor
 from heeler.conveyor.kinds import ActionKind
 from heeler.conveyor.proposals import Proposals
+from heeler.conveyor.records import Vote
 from heeler.core.errors import UsageError
 from heeler.runs.work import Duty
 from heeler.store.workspace import Workspace
@@ -35,7 +36,7 @@ class Conveyor:
     def __init__(self, app: "App", kinds: Sequence[ActionKind[Any]]) -> None:
         executor = Executor(kinds, AuditGate(app.audit_key) if _is_enforced() else None)
         self.proposals = Proposals(kinds)
-        self.approvals = Approvals(self.proposals, executor, _owners)
+        self.approvals = Approvals(self.proposals, executor, _owners, _has_lapsed)
         self.callbacks = Callbacks()
         self.sealer = Sealer(app.audit_key, then=Retention(app.audit_key))
         self.duties: list[Duty[Any]] = [*executor.duties, *self.callbacks.duties, *self.sealer.duties]
@@ -50,3 +51,8 @@ def _is_enforced() -> bool:
 
 def _owners(workspace: Workspace) -> list[str]:
     return [member.name for member in members_of(workspace) if member.role is Role.OWNER]
+
+
+def _has_lapsed(workspace: Workspace, vote: Vote) -> bool:
+    member = find_member(workspace, vote.by)
+    return member is None or member.created_at > vote.at or not member.role.covers(Role.APPROVER)

@@ -51,8 +51,14 @@ class Approvals:
     """
 
     def __init__(
-        self, proposals: Proposals, executor: Executor, owners: Callable[[Workspace], Collection[str]]
+        self,
+        proposals: Proposals,
+        executor: Executor,
+        owners: Callable[[Workspace], Collection[str]],
+        has_lapsed: Callable[[Workspace, Vote], bool] = lambda *_: False,
     ) -> None:
+        """`has_lapsed` says whether whoever cast a vote has since lost the right to."""
+        self._has_lapsed = has_lapsed
         self._proposals = proposals
         self._executor = executor
         self._owners = owners
@@ -129,12 +135,20 @@ class Approvals:
         if action.owners_only and by != OPERATOR and by not in self._owners(workspace):
             raise OwnersOnly(f'Only an owner can decide on the action "{action.kind}".')
 
+    def _stands(self, workspace: Workspace, action: Action, vote: Vote) -> bool:
+        if vote.by == OPERATOR:
+            return True
+        return not self._has_lapsed(workspace, vote) and (
+            not action.owners_only or vote.by in self._owners(workspace)
+        )
+
     def _count(self, workspace: Workspace, move: Move, vote: Vote) -> Move:
-        """By the policy of now, which may have changed while the action waited."""
+        """By the policy and the members of now, which may have changed while the action waited."""
         action, kind = move.action, self._proposals.kind(move.action.kind)
         ruling = grants.ruling(workspace, action, kind)
         if ruling.denial:
             return move.to(State.REJECTED, ruling.denial, POLICY)
+        action = action.but(votes=tuple(old for old in action.votes if self._stands(workspace, action, old)))
         is_new = not _has_voted(action, vote)
         votes = (*action.votes, vote) if is_new else action.votes
         quorum = ruling.quorum

@@ -12,12 +12,13 @@ from heeler.conveyor import grants
 from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal, TableKind
 from heeler.conveyor.moves import Move
 from heeler.conveyor.records import Action, State
-from heeler.conveyor.waiting import announce
+from heeler.conveyor.waiting import announce, report_back
 from heeler.core.errors import HeelerError, RetryLater, explain
 from heeler.core.validation import validate
 from heeler.core.values import Json
 from heeler.runs.work import Duty
 from heeler.store.records import Change, Save
+from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,9 @@ log = logging.getLogger(__name__)
 LEASE_MARGIN = 30.0
 """Beyond the write's own time-out, for the guard and the commit."""
 SETTLING_TIME = 60.0
+LOOKING_TIME = 3600.0
+"""How long a write that cannot be looked for stays in doubt, before a person is asked."""
+_LOOK_AGAIN = (5.0, 300.0)
 UNDECIDED = "Nobody decided on it in time."
 _LAPSED = "Its approval ran out before it could be made."
 
@@ -74,7 +78,10 @@ class _Write:
             if isinstance(self._kind, TableKind):
                 return self._apply(self._kind, reserved)
         except Refusal as refusal:
-            return _end(workspace, action, State.CANCELLED, str(refusal))
+            # A change in the table is tried while the person waits, and its refusal is their answer.
+            return _end(
+                workspace, action, State.CANCELLED, str(refusal), quietly=isinstance(self._kind, TableKind)
+            )
         if _has_lapsed(action, workspace.now()):
             return _end(workspace, action, State.EXPIRED, _LAPSED)
 
@@ -93,13 +100,31 @@ class _Write:
             return self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
         asked_at = workspace.now()
         certain_at = (action.lease_ends or 0) + SETTLING_TIME
-        found = self._kind.find(workspace, self._args)
+        try:
+            found = self._kind.find(workspace, self._args)
+        except Conflict:
+            raise
+        except Exception as error:
+            return self._could_not_look(error)
         if found is not None:
             self._settle(State.EXECUTED, "Found afterwards.", found)
         elif asked_at >= certain_at:
             self._settle(State.FAILED, f"It was looked for, and was not made. {action.error or ''}".strip())
         else:
-            workspace.commit([Save(action.but(due_at=certain_at))])
+            workspace.commit([Save(action.but(due_at=certain_at, blind_since=None))])
+
+    def _could_not_look(self, error: Exception) -> None:
+        """Timed from the first failure and not from the write, as Heeler may have been off in between."""
+        action, now = self._action, self._workspace.now()
+        since = now if action.blind_since is None else action.blind_since
+        cause = f"It could not be looked for. {explain(error)}"
+        if now >= since + LOOKING_TIME:
+            return self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
+        log.warning("%s: %s", action.title, cause, exc_info=None if isinstance(error, HeelerError) else error)
+        soonest, latest = _LOOK_AGAIN
+        wait = error.seconds if isinstance(error, RetryLater) else min(now - since, latest)
+        due_at = min(now + max(wait, soonest), since + LOOKING_TIME)
+        return self._workspace.commit([Save(action.but(blind_since=since, due_at=due_at))])
 
     def _apply(self, kind: TableKind[Any], reserved: Iterable[Change]) -> None:
         workspace = self._workspace
@@ -150,7 +175,12 @@ class _Write:
                 return late.changes() if state is State.EXECUTED else []
             move = Move(action, workspace.now()).to(state, detail, result=result)
             settled = self._kind.settle(workspace, move.action, self._args)
-            return [*move.changes(), *settled, *announce(workspace, move.action)]
+            return [
+                *move.changes(),
+                *settled,
+                *announce(workspace, move.action),
+                *report_back(workspace, move.action),
+            ]
 
         workspace.transact(outcome)
         _report(self._action, state, detail)
@@ -167,8 +197,9 @@ def _has_lapsed(action: Action, now: float) -> bool:
     return action.approval is not None and now >= action.approval.expires_at
 
 
-def _end(workspace: Workspace, action: Action, state: State, detail: str) -> None:
-    workspace.commit(Move(action, workspace.now()).to(state, detail).changes())
+def _end(workspace: Workspace, action: Action, state: State, detail: str, *, quietly: bool = False) -> None:
+    move = Move(action, workspace.now()).to(state, detail)
+    workspace.commit([*move.changes(), *([] if quietly else report_back(workspace, move.action))])
     _report(action, state, detail)
 
 

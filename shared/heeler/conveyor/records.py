@@ -151,6 +151,8 @@ class Action(Work):
     state: State = State.PROPOSED
     approval: Approval | None = None
     lease_ends: float | None = None
+    blind_since: float | None = None
+    """Since when every try to look for its write has failed."""
     result: Json = None
     error: str | None = None
     entries: int = 0

@@ -10,6 +10,7 @@ from heeler.store.table import ABSENT
 from heeler.store.workspace import Workspace
 
 _PARTITION = "waiting"
+_NOT_DONE = (State.CANCELLED, State.EXPIRED, State.FAILED)
 
 
 class Waiting(Record):
@@ -65,6 +66,19 @@ def relist(action: Action) -> tuple[Action, list[Change]]:
     if action.listed != ABSENT:
         return action.but(listed=ABSENT), [Drop(Waiting.of(action))]
     return action, []
+
+
+def report_back(workspace: Workspace, action: Action) -> list[Change]:
+    """Whoever asked for a write was told that it is approved, and would take silence for success."""
+    if action.proposer is not Proposer.PERSON or action.state not in _NOT_DONE:
+        return []
+    return tell(
+        workspace,
+        f"not-done:{action.id}",
+        f"Not done: {action.title}",
+        action.error or "",
+        subject=action.subject,
+    )
 
 
 def announce(workspace: Workspace, action: Action) -> list[Change]:
