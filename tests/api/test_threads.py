@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from heeler.assistant.records import partition
 from tests.api.served import Served
 from tests.assistant.desk import Desk
 from tests.assistant.kit import Kit
@@ -80,3 +81,13 @@ def test_a_refused_message_says_why_and_leaves_no_thread(desk, owner):
     assert len(owner.get("/v1/threads")["items"]) == 1
     assert owner("GET", "/v1/threads/nonsense").status == 404
     assert owner("GET", f"/v1/threads/{desk.thread_id}/events", headers={"Last-Event-ID": "x"}).status == 400
+
+
+def test_a_thread_is_deleted_only_once_its_turns_have_ended(desk, owner):
+    desk.model.says(call("publish", text="news")).says("Very well.")
+    desk.chat("Publish")
+    url = f"/v1/threads/{desk.thread_id}"
+    assert (owner("DELETE", url).status, len(desk.messages)) == (409, 2)
+    desk.reject(desk.waiting[0])
+    assert [owner(method, url).status for method in ("DELETE", "GET", "DELETE")] == [204, 404, 404]
+    assert desk.workspace.items(partition(desk.thread_id), "", 10) == []

@@ -104,3 +104,13 @@ def test_an_answer_streams_can_be_stopped_and_loads_nothing(site, world):
     say(page, "Again")
     expect(page.get_by_role("log")).to_contain_text(f"chart (127.0.0.1) {MARKUP}")
     assert page.locator("main img").count() == 0
+
+
+def test_a_thread_is_deleted_after_a_question(site, world):
+    world.model.says("Hello there.")
+    page = site.open("chat")
+    say(page, "Hi")
+    expect(page.get_by_role("log")).to_contain_text("Hello there.")
+    press(page, "Delete")
+    press(page.get_by_role("dialog"), "Delete")
+    expect(page.get_by_text("Ask Heeler")).to_be_visible()

@@ -58,6 +58,9 @@ def test_without_a_message_each_line_is_a_turn_of_one_thread(shell):
     [thread] = shell("threads", "--json").rows
     assert "small saw 4" in shell("threads", thread["id"]).out
     assert re.search(r"new saw 4\n2 of the latest 2 turns differed", shell("shadow").out)
+    assert shell("threads", "--delete").status == 2
+    assert shell("threads", thread["id"], "--delete").status == 0
+    assert shell("threads", "--json").rows == []
 
 
 def test_with_no_terminal_it_says_how_to_approve_and_how_to_go_on(shell, pull):
@@ -70,14 +73,20 @@ def test_with_no_terminal_it_says_how_to_approve_and_how_to_go_on(shell, pull):
     assert pull.comments[-1].body.startswith("Nice work.")
 
 
-def test_on_a_terminal_it_asks(shell, pull):
+def test_on_a_terminal_it_asks_and_what_was_typed_before_the_card_is_no_answer(shell, pull):
     ours, theirs = pty.openpty()
     for end in (ours, theirs):
         shell.callback(os.close, end)
-    os.write(ours, b"y\n")
+    os.write(ours, b"no\n")
     command = [*COMMAND, "chat", "Praise it"]
-    done = subprocess.run(
-        command, env=shell.environ, stdin=theirs, capture_output=True, text=True, timeout=90, check=True
-    )
-    assert (done.stdout.split(), "Approve?" in done.stderr) == (["I", "will.", "Posted."], True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    chat = shell.enter_context(subprocess.Popen(command, env=shell.environ, stdin=theirs, **pipes))
+    shell.callback(chat.kill)
+    shown = b""
+    while b"Approve?" not in shown:
+        more = os.read(chat.stderr.fileno(), 4096)
+        assert more, shown
+        shown += more
+    os.write(ours, b"y\n")
+    assert (chat.communicate(timeout=90)[0].split(), chat.returncode) == ([b"I", b"will.", b"Posted."], 0)
     assert pull.comments[-1].body.startswith("Nice work.")

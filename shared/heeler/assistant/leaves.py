@@ -7,6 +7,7 @@ from functools import partial
 from heeler.assistant import history
 from heeler.assistant.extensions import INSTRUCTIONS, NARROW_TO, SubtreeTool
 from heeler.assistant.records import Said
+from heeler.assistant.threads import title_from
 from heeler.assistant.untrusted import clipped, untrusted
 from heeler.conveyor.records import State
 from heeler.core.errors import did_you_mean
@@ -36,7 +37,7 @@ def _begin(context: LeafContext) -> bool:
     start = {
         "summary": board.get("context.summary"),
         "context_tokens": board.get("context.context_tokens"),
-        "options": {"conversation": board.get("turn")},
+        "options": {"conversation": board.get("turn"), "conversation_name": title_from(board.get("request"))},
         "with_history": True,
         "nudged": False,
         "ending": None,
@@ -86,11 +87,14 @@ def _take_reply(context: LeafContext) -> bool:
     """Sets `said`, the reply as a message; `batch`, its calls; and `repeats`, how often one has been made."""
     board = context.blackboard
     response, made = board.get("response"), board.get("calls")
+    # Some servers number calls afresh in each answer, and others refuse a conversation with an id twice.
+    taken = {one["id"] for one in made} | {one.get("tool_call_id") for one in board.get("context.history")}
     batch = []
     for call in response["tool_calls"][:MAX_BATCH]:
-        if not call["id"] or any(call["id"] == earlier["id"] for earlier in made):
+        if not call["id"] or call["id"] in taken:
             call["id"] = digest([board.get("turn"), len(made)])[:9]
-        made.append({"id": call["id"], "name": call["name"], "arguments": call["arguments"]})
+        taken.add(call["id"])
+        made.append({"id": call["id"], "name": call["name"], "arguments": _written(call)})
         board.append("calls", made[-1])
         batch.append({**call, "number": len(made)})
     asked = [{key: value for key, value in call.items() if key != "number"} for call in batch]
@@ -169,4 +173,9 @@ def _take_result(context: LeafContext) -> bool:
 
 
 def _signature(call: Json) -> str:
-    return digest([call["name"], call["arguments"]])[:16]
+    return digest([call["name"], _written(call)])[:16]
+
+
+def _written(call: Json) -> Json:
+    """A malformed call has no arguments, so its text is what tells it from another."""
+    return call["arguments"] if call.get("malformed") is None else call["malformed"]

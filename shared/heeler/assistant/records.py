@@ -12,6 +12,7 @@ from heeler.store.records import Address, Part, Record, Work
 MAX_REQUEST = 32_000
 THREADS = "threads"
 MESSAGE = "message#"
+POSTED = "posted#"
 PROPOSED = "proposed#"
 
 
@@ -84,7 +85,7 @@ class Posted(Record):
 
     @property
     def address(self) -> Address:
-        return Address(partition(self.thread), f"posted#{self.id}")
+        return Address(partition(self.thread), f"{POSTED}{self.id}")
 
 
 class Proposed(Record):

@@ -4,10 +4,11 @@ import logging
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heeler.assistant import shadow
+from heeler.assistant.deletion import Deletion, empty
 from heeler.assistant.outcomes import outcome_of
 from heeler.assistant.records import MAX_REQUEST, Ending, Limits, Outcome, Said, Thread, Turn
 from heeler.assistant.settings import AssistantSettings, Candidate, assistant_settings
@@ -22,7 +23,7 @@ from heeler.runs.operations import Operations, WrongPhase, head_of
 from heeler.runs.records import Budget, Head
 from heeler.runs.step import Runs
 from heeler.runs.work import Duty
-from heeler.services.models.shapes import ModelName
+from heeler.services.models.shapes import ModelName, encodable
 from heeler.store.records import Change, Part, Save, Work
 from heeler.store.table import ABSENT
 from heeler.store.workspace import Workspace
@@ -77,7 +78,7 @@ class Turns:
 
     @property
     def duties(self) -> list[Duty[Any]]:
-        return [Duty(Turn, self.settle)]
+        return [Duty(Turn, self.settle), Duty(Deletion, empty)]
 
     def start(self, workspace: Workspace, thread: Thread, ask: Ask) -> Turn:
         """Returns without waiting for the answer."""
@@ -98,6 +99,7 @@ class Turns:
         Raises UsageError if no model is set, and Busy if the thread has too many turns under way.
         """
         settings = assistant_settings(workspace)
+        ask = replace(ask, text=encodable(ask.text))
         _check(thread, ask)
         self.check_model(workspace, thread, ask.model)
         turn = Turn(

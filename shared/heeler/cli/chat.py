@@ -42,7 +42,7 @@ def run_chat(
         raise UsageError("A stack has its own settings, so --config does not go with --stack.")
     with opened(stack=stack) as app, told_once():
         if stack is None:
-            _adopt(app.workspace, config)
+            adopt_sections(app.workspace, config)
         thread = new_thread(app.workspace, OPERATOR) if id is None else thread_of(app.workspace, id)
         chat = _Chat(app, thread, model, stack)
         try:
@@ -51,7 +51,7 @@ def run_chat(
             app.engine.flush()
 
 
-def _adopt(workspace: Workspace, config: Path | None) -> None:
+def adopt_sections(workspace: Workspace, config: Path | None) -> None:
     """Only the features' sections that are there: a running Heeler may have read another file."""
     known = {name for feature in feature_classes() for name in feature.SETTINGS}
     if sections := {name: value for name, value in operator_settings(config).items() if name in known}:
@@ -135,6 +135,7 @@ class _Chat:
             _note(f"To reject:  heeler reject {action.id}{self._flag}")
             return False
         approvals = self._app.engine.conveyor.approvals
+        _forget_typing()
         try:
             if typer.confirm("Approve?", err=True):
                 approvals.approve(self._workspace, action.id, OPERATOR, action.args_hash)
@@ -201,6 +202,14 @@ class _Printer:
     def _is_the_ending(self, notice: Message) -> bool:
         turn = turn_of(self._workspace, self._turn.id)
         return bool(turn and turn.outcome and turn.outcome.note == notice.content)
+
+
+def _forget_typing() -> None:
+    """A "yes" that was typed or pasted before the card was shown is no answer to it."""
+    if sys.platform != "win32":
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def _read_line() -> str:

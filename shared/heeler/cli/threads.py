@@ -1,5 +1,6 @@
 """`heeler threads` and `heeler shadow`."""
 
+from heeler.assistant.deletion import delete_thread
 from heeler.assistant.records import Message
 from heeler.assistant.shadow import Comparison, comparisons
 from heeler.assistant.threads import messages_after, thread_of, threads_of, title_from
@@ -7,6 +8,7 @@ from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
 from heeler.cli.tables import show_table
 from heeler.core.clock import as_datetime
+from heeler.core.errors import UsageError
 from heeler.core.text import counted
 from heeler.core.values import canonical
 
@@ -34,6 +36,14 @@ def run_threads(id: str | None, as_json: bool, stack: str | None) -> None:
         show_table(("ID", "UPDATED (UTC)", "MESSAGES", "LIVE", "TITLE"), rows)
     else:
         say("There is no thread yet. `heeler chat` starts one.")
+
+
+def run_delete(id: str | None, stack: str | None) -> None:
+    if id is None:
+        raise UsageError("Say which thread: heeler threads ID --delete")
+    with opened(stack=stack) as app:
+        delete_thread(app.workspace, id)
+    say(f"Deleted the thread {id}.")
 
 
 def run_shadow(as_json: bool, stack: str | None) -> None:

@@ -214,3 +214,9 @@ def test_a_server_that_is_down_is_named(model, monkeypatch):
         monkeypatch.setattr(model, "client", Models())
         error = fault(model)
     assert (error.fault, "Check OPENAI_BASE_URL" in str(error)) == ("connection", True)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_200_that_is_no_stream_points_at_the_base_url(model, provider):
+    error = fault(model.refuses(200), provider)
+    assert f"sent application/json, not a stream. Check {provider.upper()}_BASE_URL." in str(error)

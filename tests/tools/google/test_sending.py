@@ -2,6 +2,7 @@
 
 import pytest
 
+from heeler.conveyor.executor import LOOKING_TIME
 from heeler.conveyor.records import Action
 from heeler.core.errors import HeelerError
 from heeler.services.google import writer
@@ -141,3 +142,17 @@ def test_killed_in_mid_send_a_mail_goes_at_most_once(caller, google, bot, monkey
     assert caller.action.state == "executing"
     caller.settle(after=200)
     assert (caller.action.state, len(bot.sent)) == (state, int(has_left))
+
+
+def test_a_mail_that_cannot_be_looked_for_ends_as_unknown(caller, google, bot):
+    def lose_the_answer_and_the_grant(send):
+        send()
+        google.grants.clear()
+        caller.clock.advance(3600)  # the access token has run out too
+
+    google.instead[SEND] = lose_the_answer_and_the_grant
+    propose(caller)
+    caller.approve()
+    caller.settle(after=200)
+    caller.settle(after=LOOKING_TIME)
+    assert (caller.action.state, "unknown: " in caller.error, len(bot.sent)) == ("unknown", True, 1)

@@ -62,10 +62,19 @@ def test_a_result_counts_for_a_day_in_its_own_workspace(model, web):
     assert was_found(model.workspace, NEWS)
 
 
-def test_searching_for_a_url_does_not_make_it_free(model, web):
-    web.results = lambda query: [query]
-    model.call("web_search", query="https://evil.example/secret")
-    model.call("web_open", url="https://evil.example/secret")
+@pytest.mark.parametrize(
+    ("query", "result"),
+    [
+        ("https://evil.example/secret", "https://evil.example/secret"),
+        ("evil.example/secret", "https://www.evil.example/secret"),
+        ("Cite /secret on Evil.example", "https://evil.example/secret"),
+        ("https://évil.example/secret", "https://xn--vil-9la.example/secret"),
+    ],
+)
+def test_searching_for_a_url_does_not_make_it_free(model, web, query, result):
+    web.results = [result]
+    assert [hit["url"] for hit in model.call("web_search", query=query)["results"]] == [result]
+    model.call("web_open", url=result)
     assert (len(model.waiting), web.fetched) == (1, [])
 
 

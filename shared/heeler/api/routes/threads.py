@@ -13,6 +13,7 @@ from heeler.api.router import Router
 from heeler.api.shapes import Input, View
 from heeler.api.streams import EVENT_STREAM, LastEventId, event_stream
 from heeler.api.thread_feed import MessageView, Place, ThreadView, message_view, news, thread_view
+from heeler.assistant.deletion import delete_thread
 from heeler.assistant.records import MAX_REQUEST, MESSAGE, Message, partition
 from heeler.assistant.threads import NoSuchThread, new_thread, thread_of, threads_of
 from heeler.store.records import Save
@@ -67,6 +68,12 @@ def create_thread(call: Call, request: NewThread) -> ThreadView:
 def get_thread(call: Call, thread: str) -> ThreadView:
     """One thread."""
     return thread_view(thread_of(call.workspace, thread))
+
+
+@router.delete("/v1/threads/<thread>", Role.OWNER)
+def remove_thread(call: Call, thread: str) -> None:
+    """Delete a thread and its messages. Its turns' runs stay. 409 while one is under way."""
+    delete_thread(call.workspace, thread)
 
 
 @router.get("/v1/threads/<thread>/messages", Role.OWNER)

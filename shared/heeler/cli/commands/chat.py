@@ -28,18 +28,22 @@ def chat(
 @app.command()
 def threads(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Print this thread's messages.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete that thread and its messages.")] = False,
     as_json: AsJson = False,
     stack: Stack = None,
 ) -> None:
-    """List the latest conversations with the assistant, or print one."""
-    from heeler.cli.threads import run_threads
+    """List, print or delete conversations."""
+    from heeler.cli.threads import run_delete, run_threads
 
-    run_threads(id, as_json, stack)
+    if delete:
+        run_delete(id, stack)
+    else:
+        run_threads(id, as_json, stack)
 
 
 @app.command()
 def shadow(as_json: AsJson = False, stack: Stack = None) -> None:
-    """Show how the assistant's shadow turns differed from the live ones."""
+    """Compare shadow turns with the live ones."""
     from heeler.cli.threads import run_shadow
 
     run_shadow(as_json, stack)

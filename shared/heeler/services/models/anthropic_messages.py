@@ -42,8 +42,11 @@ class AnthropicMessages:
                 stream=True,
                 stream_cls=anthropic.Stream[object],
             ) as stream:
-                lost = errors.cut(model)
-                yield from _events(stream)
+                lost, event = errors.cut(model), None
+                for event in _events(stream):
+                    yield event
+                if event is None:
+                    errors.check_streams(model, stream.response.headers, "ANTHROPIC_BASE_URL")
         except anthropic.APIStatusError as error:
             if error.status_code != 200:
                 raise errors.refusal(model, error.status_code, error.body, error.response.headers) from None

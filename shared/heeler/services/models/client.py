@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from heeler.core.values import Json
 from heeler.services.models.answer import estimate_tokens
 from heeler.services.models.environment import ModelEnvironment
 from heeler.services.models.errors import ModelError
-from heeler.services.models.shapes import Event, Question, Usage
+from heeler.services.models.shapes import Event, Question, Usage, encodable
 from heeler.services.models.stream import Stream
 
 _EMBED_BATCH = 96
@@ -38,7 +37,7 @@ class Models:
 
     def stream(self, question: Question, seconds: float) -> Stream:
         """`seconds` bounds each silence. The caller keeps the deadline for the whole answer."""
-        question = Question.model_validate(_encodable(question.model_dump()))
+        question = Question.model_validate(encodable(question.model_dump()))
         return Stream(question, self._provider(question.provider).events(question, seconds))
 
     def embed(self, model: str, texts: Sequence[str], seconds: float = 30) -> Embeddings:
@@ -50,7 +49,7 @@ class Models:
         assert isinstance(provider, OpenAIChat)
         vectors, usage = [], Usage()
         for start in range(0, len(texts), _EMBED_BATCH):
-            batch = _encodable(list(texts[start : start + _EMBED_BATCH]))
+            batch = encodable(list(texts[start : start + _EMBED_BATCH]))
             found, tokens = provider.embed(model, batch, seconds)
             vectors += found
             usage += Usage(input_tokens=tokens or sum(map(estimate_tokens, batch)), estimated=not tokens)
@@ -80,12 +79,3 @@ class Models:
         from heeler.services.models.bedrock_converse import BedrockConverse
 
         return BedrockConverse()
-
-
-def _encodable(value: Json) -> Json:
-    """Text that was cut in the middle of an emoji has no UTF-8 form, so the half is replaced."""
-    if isinstance(value, str):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, dict):
-        return {_encodable(key): _encodable(item) for key, item in value.items()}
-    return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value

@@ -52,6 +52,15 @@ def garbled(model: str) -> ModelError:
     return ModelError("server_error", f"The server for {model} sent something that is not a model's answer.")
 
 
+def check_streams(model: str, headers: Mapping[str, str], setting: str) -> None:
+    """For a 200 that held no event. A wrong base URL often leads to a web page, which is no cut stream."""
+    if "event-stream" not in (kind := headers.get("content-type", "").lower()):
+        what = kind.partition(";")[0][:60] or "something"
+        raise ModelError(
+            "server_error", f"The server for {model} sent {what}, not a stream. Check {setting}."
+        )
+
+
 def quoted(detail: object) -> str:
     """The provider's own words, as one sentence. Masked before it is cut, since some repeat the key."""
     while isinstance(detail, dict) and (inner := detail.get("error") or detail.get("message")):

@@ -42,9 +42,11 @@ class OpenAIChat:
                 stream_cls=openai.Stream[object],
             )
         with stream, _translated(question.model, errors.cut(question.model)):
-            indexes = _Indexes()
+            indexes, chunk = _Indexes(), None
             for chunk in stream:
                 yield from _events(question.model, chunk, indexes)
+            if chunk is None:
+                errors.check_streams(question.model, stream.response.headers, "OPENAI_BASE_URL")
 
     def embed(self, model: str, texts: Sequence[str], seconds: float) -> tuple[list[list[float]], int | None]:
         with _translated(model, errors.unreachable(model, "OPENAI_BASE_URL")):

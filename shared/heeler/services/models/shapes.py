@@ -141,3 +141,12 @@ class Finish:
 
 
 Event = Text | Thought | ToolFragment | Usage | Finish
+
+
+def encodable(value: Json) -> Json:
+    """Text that was cut in the middle of an emoji has no UTF-8 form, so the half is replaced."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {encodable(key): encodable(item) for key, item in value.items()}
+    return [encodable(item) for item in value] if isinstance(value, list | tuple) else value

@@ -11,6 +11,7 @@ from heeler.core.values import Json
 from heeler.services.web import search
 from heeler.services.web.errors import Unreachable, WebError
 from heeler.services.web.network import Network
+from heeler.services.web.urls import host_of
 from heeler.store.settings import section_of
 from heeler.store.workspace import Workspace
 from heeler.tools.keys import has_key, key_named
@@ -67,5 +68,13 @@ def _results(workspace: Workspace, args: WebQuery, provider: str, hits: list[sea
 
 
 def _echoes(url: str, query: str) -> bool:
-    """A provider may hand back a URL that it was asked for, and that one a model did write."""
-    return unquote(url.partition("://")[2]).rstrip("/").lower() in unquote(query).lower()
+    """A provider may hand back a URL that a model wrote, tidied or pieced together. So its site is enough."""
+    words = unquote(query).lower()
+    return any(name.removeprefix("www.") in words for name in (host_of(url), _in_own_letters(url)))
+
+
+def _in_own_letters(url: str) -> str:
+    try:
+        return host_of(url).encode().decode("idna")
+    except UnicodeError:
+        return host_of(url)

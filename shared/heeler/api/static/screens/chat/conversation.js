@@ -3,7 +3,8 @@
 import { get, path, send, withQuery } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { stream } from "../../lib/events.js";
-import { href } from "../../lib/router.js";
+import { ask } from "../../lib/forms.js";
+import { go, href } from "../../lib/router.js";
 import { button, failure } from "../../lib/ui.js";
 import { composer } from "./composer.js";
 import { callEntry, cardEntry, messageEntry } from "./entries.js";
@@ -14,6 +15,7 @@ export async function conversation(view, id) {
   const address = path`/v1/threads/${id}`;
   const thread = await get(address, {}, view.signal);
   view.title(thread.title || "Chat", href(["chat"]));
+  view.tools(button("Delete", () => askToDelete(address)));
   const first = Math.max(0, Number.parseInt(view.query.from ?? thread.messages - SHOWN, 10) || 0);
 
   const log = h("div", { class: "stack", role: "log", "aria-label": "Messages" });
@@ -104,4 +106,16 @@ export async function conversation(view, id) {
   follow().catch((error) => fill(working, failure(error, () => location.reload())));
   const earlier = first > 0 && h("a", { class: "button", href: href(["chat", id], { from: Math.max(0, first - SHOWN) }) }, "Show earlier messages");
   return h("div", { class: "conversation stack" }, earlier, log, working, composer(say, "Reply", stop));
+}
+
+function askToDelete(address) {
+  ask("Delete this conversation?", {
+    text: "Its messages cannot be brought back. Its runs and the audit log stay.",
+    label: "Delete",
+    tone: "danger",
+    async submit() {
+      await send("DELETE", address);
+      go(["chat"]);
+    },
+  });
 }

@@ -43,10 +43,17 @@ export function callEntry(call) {
     h("pre", null, JSON.stringify(call.arguments, null, 1)),
   );
   element.mark = (result) => {
-    state.replaceChildren(!result ? badge("Stopped") : result.is_error ? badge("Not done", "warn") : badge("Done", "good"));
+    state.replaceChildren(badge(...endingOf(result)));
     if (result) element.append(h("pre", { tabindex: 0 }, result.content));
   };
   return element;
+}
+
+function endingOf(result) {
+  if (!result) return ["Stopped"];
+  if (!result.is_error) return ["Done", "good"];
+  // "Not done" would invite sending it again.
+  return result.content.startsWith("unknown: ") ? STATES.unknown : ["Not done", "warn"];
 }
 
 /** What is up for approval is shown character for character. */
