@@ -9,7 +9,7 @@ from functools import lru_cache
 from operator import mul
 from typing import TypeVar
 
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped]
 
 K = TypeVar("K", bound=Hashable)
 
