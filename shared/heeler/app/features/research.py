@@ -17,6 +17,7 @@ from heeler.assistant.research.settings import SECTION, TREE, Inquiry, ResearchS
 from heeler.assistant.research.starting import Inquiries
 from heeler.runs.effects import EffectKind
 from heeler.store.workspace import Workspace
+from heeler.tools.registry import Tool
 from heeler.trees.definition import Definition
 from heeler.trees.leaves import Leaves
 from heeler.trees.loader import load_tree
@@ -42,6 +43,11 @@ class Research(Feature):
 
     def effects(self) -> Sequence[EffectKind[Any]]:
         return effect_kinds()
+
+    def tools(self) -> Sequence[Tool[Any]]:
+        from heeler.assistant.vault.tools import vault_tools
+
+        return vault_tools()
 
     def assistant(self) -> Extension:
         return Extension(

@@ -14,9 +14,10 @@ _OWN_LIST = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _DEFINITION = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: *<?(?:\w+:)?//.*$", re.MULTILINE)
-_MARK = re.compile(r"\\?\[\^?(\d{1,3}(?: ?[,;\u2013-] ?\d{1,3}){0,30})\\?\](?!\()")
 _ADDRESS = r"(?:[^\s()<>\[\]`]|\([^\s()<>\[\]`]{0,200}\))"
-_LINK = re.compile(rf'!?\[([^\[\]\n]{{0,300}})\]\(({_ADDRESS}*)(?: "[^"\n]{{0,300}}")?\)')
+_TARGET = rf'\(({_ADDRESS}*)(?: "[^"\n]{{0,300}}")?\)'
+_LINK = re.compile(rf"!?\[([^\[\]\n]{{0,300}})\]{_TARGET}")
+_MARK = re.compile(rf"\\?\[\^?(\d{{1,3}}(?: ?[,;\u2013-] ?\d{{1,3}}){{0,30}})\\?\](?!{_TARGET})")
 _URL = re.compile(rf"<?((?:(?:https?|ftp)://|www\.){_ADDRESS}+(?<![.,;:!?*_\"']))>?", re.IGNORECASE)
 _LIVE = {"link_open", "image", "html_inline", "html_block"}
 
@@ -35,7 +36,7 @@ def checked(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> 
 
 
 def _mended(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> str:
-    def mark(url: str | None) -> str:
+    def mark(url: str) -> str:
         return f"[{numbers[url]}]" if url in numbers else NO_SOURCE
 
     def link(found: re.Match[str]) -> str:
@@ -43,7 +44,7 @@ def _mended(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> 
         return mark(url) if label.isdigit() or label in ("", url) else f"{label} {mark(url)}"
 
     def marks(found: re.Match[str]) -> str:
-        return "".join(dict.fromkeys(mark(shown.get(number)) for number in _listed(found[1])))
+        return "".join(dict.fromkeys(mark(shown.get(number, "")) for number in _listed(found[1])))
 
     text = _DEFINITION.sub("", _OWN_LIST.sub("", text))
     return _URL.sub(lambda found: mark(found[1]), _LINK.sub(link, _MARK.sub(marks, text)))

@@ -1,0 +1,30 @@
+"""Finds the vault's notes by their words."""
+
+from typing import NamedTuple
+
+from heeler.assistant.ranking import bm25
+from heeler.assistant.vault.notes import VaultNote, every_note
+from heeler.store.workspace import Workspace
+
+MAX_QUERY = 400
+_EXCERPT = 200
+
+
+class Match(NamedTuple):
+    note: VaultNote
+    excerpt: str
+    """The start of its line that fits best."""
+
+
+def search(workspace: Workspace, query: str, limit: int) -> list[Match]:
+    """Best first. There is no index, so it reads every note."""
+    notes = list(every_note(workspace))
+    ranked = bm25(query, {place: f"{note.title}\n{note.text}" for place, note in enumerate(notes)})
+    return [Match(notes[place], _excerpt(query, notes[place])) for place, _ in ranked[:limit]]
+
+
+def _excerpt(query: str, note: VaultNote) -> str:
+    prose = note.text.partition("\n## Sources\n")[0]
+    lines = [line for line in prose.splitlines() if line.strip() and not line.startswith("#")]
+    best = next((line for line, _ in bm25(query, {line: line for line in lines})), lines[0] if lines else "")
+    return best if len(best) <= _EXCERPT else f"{best[: _EXCERPT - 1]}…"

@@ -1,0 +1,69 @@
+"""What a model's text may point at."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+from heeler.assistant.research.citations import checked
+from heeler.assistant.research.report import Findings, Report, Source
+
+A, B = "https://a.example/x", "https://b.example/Dog_(breed)"
+
+
+def check(text):
+    return checked(text, {1: A, 2: B}, {A: 4, B: 5})
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Fact [1].", "Fact [4]."),
+        ("Fact [1, 2][^1]", "Fact [4][5][4]"),
+        ("Fact [9](or so)", "Fact [no source](or so)"),
+        ("Fact [1-9]", "Fact [4][5][no source]"),
+        (r"Fact [0] \[3\]", "Fact [no source] [no source]"),
+        (f"See {A}.", "See [4]."),
+        (f"See [the breed]({B}), <{A}> or [2]({A})", "See the breed [5], [4] or [4]"),
+        (f"See {A}?secret=1 or www.made-up.example", "See [no source] or [no source]"),
+        ("See [1](https://made-up.example)", "See [no source]"),
+        ("![a dog](https://evil.example/?q=secret)", "a dog [no source]"),
+        ("Fact [1]\n\n[1]: https://made-up.example", "Fact [4]"),
+        ("Fact [1]\n\n## References\n\n[1] Smith, 2020\n2. Jones\n\nMore.", "Fact [4]\n\nMore."),
+        ("Use `rows[7]` and `List<T>` if a < b", "Use `rows[7]` and `List<T>` if a < b"),
+        ("```sh\ncurl http://localhost/[9]\n```", "```sh\ncurl http://localhost/[9]\n```"),
+    ],
+)
+def test_only_fetched_pages_are_cited(written, kept):
+    assert check(written) == kept
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<img src="//evil.example/x">',
+        "![a [b] c](//evil.example/x)",
+        "![x][y]\n\n> [y]:\n> //evil.example",
+        "\\`![x](https://evil.example)`",
+        "`` ` `` ![x](https://evil.example) `",
+        "[x]( //evil.example )",
+        "<mailto:a@evil.example>",
+    ],
+)
+def test_nothing_that_a_model_wrote_links_or_loads(written):
+    html = MarkdownIt("commonmark").render(check(written))
+    assert "<a " not in html
+    assert "<img" not in html
+
+
+def test_a_title_from_the_web_stays_text():
+    source = Source(url=B, title="x](https://evil.example) <img src=x>\n# Big")
+    text = Report("![q](//evil.example)", [Findings(query="q", sources=[source], notes="n", setback=None)])
+    html = MarkdownIt("commonmark").render(text.markdown("Body [1]"))
+    assert (html.count("<a "), html.count("<img"), html.count("<h1")) == (1, 0, 1)
+    assert '<a href="https://b.example/Dog_%28breed%29">' in html
+
+
+def test_a_page_that_two_researchers_read_is_one_source():
+    a, b = Source(url=A, title="A"), Source(url=B, title="B")
+    findings = [Findings(query="q", sources=pages, notes="[2]", setback=None) for pages in ([a, b], [b, a])]
+    report = Report("Q", findings)
+    assert (report.sources, report.notes) == ([a, b], "## q\n\n[2]\n\n## q\n\n[1]")
