@@ -69,3 +69,9 @@ def test_a_step_whose_signals_and_requests_overflow_its_commit_takes_fewer_signa
     engine.sweep()
     engine.sweep()
     assert engine.head.phase == "success"
+
+
+def test_a_breakpoint_that_could_never_fire_is_refused(engine):
+    engine.start('BT.subtree_ref("inner")')
+    with pytest.raises(UsageError, match='Use "inner"'):
+        engine.operations.set_breakpoints(engine.workspace, RUN.id, ["inner/(tree)"])

@@ -71,3 +71,26 @@ def test_a_diff_names_what_changed_and_ignores_moved_lines():
         "~ wait sequence/wait: seconds",
         "+ effect sequence/look",
     ]
+
+
+GUARDED = f'BT.guard(BT.inverter(BT.condition("c", {{ expression = "false" }})), {noting("a")})'
+FANNED = f'BT.parallel(BT.for_each("items", {noting("a")}))'
+
+
+def paused_places(run, breakpoints, resume):
+    places = [run.tick(debug=Debug(breakpoints)).paused_at]
+    while places[-1] and len(places) < 20:
+        places.append(run.tick(debug=Debug(breakpoints, resume)).paused_at)
+    assert run.last.status == "success"
+    return places[:-1]
+
+
+def test_a_breakpoint_in_a_guards_test_holds_it_before_its_first_check():
+    points = {"guard", "guard/inverter/c"}
+    assert paused_places(Run(GUARDED), points, "continue") == ["guard", "guard/inverter/c"]
+    assert paused_places(Run(GUARDED), {"guard"}, "step") == ["guard", "guard/inverter", "guard/note"]
+
+
+def test_a_breakpoint_on_a_fan_out_holds_each_item():
+    run = Run(FANNED, {"items": [1, 2]})
+    assert paused_places(run, {"parallel/for_each"}, "continue") == ["parallel/for_each"] * 2

@@ -234,6 +234,8 @@ def _nodes(definition: Definition, wanted: Iterable[str]) -> tuple[str, ...]:
     known = [node.id for node in nodes]
     lazy = tuple(f"{node.id}/" for node in nodes if isinstance(node, SubtreeRef) and node.lazy)
     for id in ids:
+        if id.endswith("/(tree)"):
+            raise UsageError(f'A run cannot pause at "{id}". Use "{id.removesuffix("/(tree)")}".')
         # A lazy subtree's nodes are not known yet. Their ids go on from its own.
         if id not in known and not id.startswith(lazy):
             raise UsageError(f'The tree has no node with the id "{id}".{did_you_mean(id, known)}')

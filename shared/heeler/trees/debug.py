@@ -47,6 +47,14 @@ class Debugger:
             return True
         return False
 
+    def holds_test(self, test: Node) -> bool:
+        """A test cannot pause half made, so a breakpoint anywhere in it holds all of it."""
+        marked = (node.id for node in test.walk() if node.id in self._breakpoints)
+        if any(node.id == self._released for node in test.walk()):
+            self._released = None
+            return False
+        return self.holds(next(marked, test.id))
+
     @property
     def paused_at(self) -> str | None:
         return self._still_paused if self._still_paused in self._held else next(iter(self._held), None)

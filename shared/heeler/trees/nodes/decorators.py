@@ -18,6 +18,8 @@ from heeler.trees.terms import Terms
 from heeler.trees.turn import Turn
 
 _FN_NAME = re.compile(r"(?!bb\.|true$|false$|nil$)[A-Za-z_][\w.]*")
+_UNTESTED = 1
+"""What a guard remembers while a debugger holds it before its first test."""
 
 
 class _Decorator(Node):
@@ -169,6 +171,9 @@ class Guard(_Decorator):
 
     def tick(self, turn: Turn) -> Status:
         test, child = self.children
+        if turn.debugger and turn.memory.get(self.id, _UNTESTED) and turn.debugger.holds_test(test):
+            turn.memory[self.id] = _UNTESTED
+            return RUNNING
         if all_hold([test], turn):
             return self._tick_child(turn)
         turn.halt(child)

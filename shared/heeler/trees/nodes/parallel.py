@@ -104,15 +104,17 @@ class Parallel(Node):
 
     def _run(self, turn: Turn, counts: list[int], marks: list[str]) -> Status:
         for place, (child, scope) in enumerate(self._branches(turn, counts)):
+            loop = child.itself if isinstance(child.itself, ForEach) else None
             if marks[place] == _WAITING:
                 if self.max_concurrent and marks.count(_RUNNING) >= self.max_concurrent:
                     break
+                if loop and turn.debugger and turn.debugger.holds(loop.id):  # its own gate is never ticked
+                    continue
                 if not turn.spend():
                     break
             elif marks[place] != _RUNNING:
                 continue
             turn.budget = max(turn.budget, 1)  # or a busy child could starve those after it
-            loop = child.itself if isinstance(child.itself, ForEach) else None
             with turn.inside(scope, turn.blackboard.child(scope)):
                 status = (loop.children[0] if loop else child).tick(turn)
                 if loop and status is RUNNING:
