@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -63,7 +64,8 @@ def whatever_happens(bodies):
     return ", ".join(f"BT.always_succeed({{ {body} }})" for body in bodies)
 
 
-EVERY_NODE = whatever_happens([*LEAVES, *(around % f"{LEAVES[8]}, {LEAVES[0]}" for around in AROUND)])
+WRAPPED = [around % f"{LEAVES[8]}, {LEAVES[0]}" for around in AROUND]
+EVERY_NODE = whatever_happens([*LEAVES, *WRAPPED])
 
 SAMPLE = AROUND[4] % ", ".join([*LEAVES, AROUND[10] % (AROUND[9] % 'BT.wait("long", { seconds = 9 })')])
 """For DynamoDB's stand-in, which is slow: every kind of write that a step can make, in few steps."""
@@ -125,5 +127,7 @@ def test_every_node_survives_a_restart_at_every_step():
     assert not [event for entry in log for event in entry.events if event.get("fault")]
 
 
-def test_a_run_that_is_restarted_on_dynamodb_ends_as_on_sqlite():
-    assert outcome("moto", SAMPLE, killed=True) == outcome("local", SAMPLE, killed=False)
+@pytest.mark.parametrize("body", [SAMPLE, *WRAPPED], ids=["leaves", *AROUND])
+def test_every_node_that_is_restarted_on_dynamodb_ends_as_on_sqlite(body):
+    """A run for each, since the stand-in copies its whole table for every transaction."""
+    assert outcome("moto", body, killed=True) == outcome("local", body, killed=False)
