@@ -110,6 +110,7 @@ def deploy(emulator, folder, parameters, modules):
     )
     assert done.returncode == 0, done.stdout[-6000:]
     _name_batches_apart(emulator.client("iam"))
+    _one_worker_each(emulator.client("lambda"))
     return done.stdout, _unpack_once(emulator.client("lambda"), folder / "build/Libraries/python")
 
 
@@ -128,6 +129,14 @@ def _unpack_once(functions, libraries):
             Timeout=max(function["Timeout"], PATIENCE),  # so that a busy machine fails no test
         )
     return layers
+
+
+def _one_worker_each(functions):
+    """On one machine a lane that falls behind starts more workers, whose imports put it further behind."""
+    for mapping in functions.list_event_source_mappings()["EventSourceMappings"]:
+        functions.put_function_concurrency(
+            FunctionName=mapping["FunctionArn"], ReservedConcurrentExecutions=1
+        )
 
 
 def _name_batches_apart(iam):

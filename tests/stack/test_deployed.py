@@ -94,17 +94,18 @@ def test_webhooks_take_a_pull_request_through_two_rounds_to_done(stack, webhooks
     agent = ScriptedAgent(pr, [Turn(tick=1), Turn(tick=1)], takes=1, ci_takes=1)
 
     def is_done():
-        agent.act()
         return [row for row in stack.heeler("status", "--json").rows if row["decision"] == "done"]
 
     until(lambda: attempts(pr), "the first instruction")
     execution = stack.start_example(pull=f"{REPO}#{pr.number}")
-    (row,) = until(lambda: agent.act() or (len(agent.heard) == 2 and not agent.next_at and is_done()), "done")
+    until(lambda: agent.act() or (len(agent.heard) == 2 and not agent.next_at), "the second round")
+    ended = stack.ended(execution)
+    (row,) = until(is_done, "done")
     assert attempts(pr) == [(1, 1), (2, 1)]
     assert (row["round"], row["tasks_done"]) == (2, 2)
     assert webhooks() - {200} == {202}
     assert "Decision: done" in stack.heeler("why", f"{REPO}#{pr.number}").out
-    assert json.loads(stack.ended(execution)["output"]).items() >= row.items()
+    assert json.loads(ended["output"]).items() >= row.items()
 
     trace = markers.read_marks(instructions(pr)[0].body).trace
     runs = {record["run_id"] for record in stack.log_records() if record.get("trace") == trace}
@@ -134,8 +135,6 @@ def test_a_task_whose_token_nobody_waits_on_is_abandoned(stack):
 
 
 def test_poison_is_set_aside_while_other_work_goes_on(stack):
-    sqs, dead_letters = stack.client("sqs"), stack.ids["TickDeadLetters"]
-    sqs.set_queue_attributes(QueueUrl=stack.outputs["TickQueueUrl"], Attributes={"VisibilityTimeout": "1"})
     damaged = Key("default", "poison", "record")
     stack.backends.table.commit(
         [Put(Item(damaged, Wake.KIND, 1, "{", due_at=1, failures=SET_ASIDE_AFTER - 1))]
@@ -145,10 +144,29 @@ def test_poison_is_set_aside_while_other_work_goes_on(stack):
     bodies = ["not a hint", hint_for(damaged), hint_for(Key("default", *sound.address))]
     stack.backends.queue.send(Lane.TICK, [Message(body) for body in bodies])
 
-    dead = until(lambda: sqs.receive_message(QueueUrl=dead_letters).get("Messages"), "a dead letter")
-    assert [message["Body"] for message in dead] == ["not a hint"]
-    assert [note.target.partition for note in set_aside(stack.workspace)] == ["poison"]
-    assert stack.workspace.get(Wake, sound.address) is None
+    def unfinished():
+        name, queue = "ApproximateNumberOfMessagesNotVisible", stack.outputs["TickQueueUrl"]
+        reply = stack.client("sqs").get_queue_attributes(QueueUrl=queue, AttributeNames=[name])
+        return int(reply["Attributes"][name])
+
+    until(lambda: stack.workspace.get(Wake, sound.address) is None, "the sound work")
+    notes = until(lambda: set_aside(stack.workspace), "the damaged record to be set aside")
+    assert [note.target.partition for note in notes] == ["poison"]
+    until(lambda: unfinished() == 1, "the rest of the batch to be acknowledged")
+
+
+def test_a_message_that_keeps_failing_becomes_a_dead_letter(stack, request):
+    sqs, queue = stack.client("sqs"), stack.outputs["TickQueueUrl"]
+    usual = sqs.get_queue_attributes(QueueUrl=queue, AttributeNames=["VisibilityTimeout"])["Attributes"]
+    request.addfinalizer(lambda: sqs.set_queue_attributes(QueueUrl=queue, Attributes=usual))
+    sqs.set_queue_attributes(QueueUrl=queue, Attributes={"VisibilityTimeout": "1"})
+    stack.backends.queue.send(Lane.TICK, [Message("no hint either")])
+
+    def dead():
+        reply = sqs.receive_message(QueueUrl=stack.ids["TickDeadLetters"], MaxNumberOfMessages=10)
+        return [message["Body"] for message in reply.get("Messages", [])]
+
+    until(lambda: "no hint either" in dead(), "a dead letter")
 
 
 def test_the_schedule_recovers_a_dropped_message(stack, unannounced):
