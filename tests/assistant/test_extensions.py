@@ -125,7 +125,7 @@ def test_code_starts_a_background_turn_in_its_own_commit_and_is_woken(open_desk)
     for _ in range(2):
         desk.workspace.transact(lambda: progress(desk.workspace, desk.thread_id, "Begun.", key="job-1"))
     desk.host.drain()
-    assert desk.said[2:] == [("notice", "Begun."), ("assistant", "The brief.")]
+    assert desk.said[2:] == [("notice", "Begun."), ("notice", "Calling echo."), ("assistant", "The brief.")]
     assert (desk.model.asked[1].tools, len(desk.model.asked[1].messages)) == (["echo"], 2)
     assert desk.turns.outcome(desk.workspace, "job-1").ending is Ending.ANSWERED
     assert desk.workspace.item(errand.address).due_at is not None

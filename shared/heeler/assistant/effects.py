@@ -47,7 +47,11 @@ def _say(call: Call, said: Said) -> Finding:
     if said.role == "user":
         raise GiveUp("A tree cannot speak as the user.")
     turn = _turn(call)
-    return Finding(None) if turn.background else _post(call, turn, said)
+    if not turn.background:
+        return _post(call, turn, said)
+    # Its calls would break into the thread's own conversation, so they are posted only as progress.
+    names = ", ".join(dict.fromkeys(one.name[:100] for one in said.tool_calls))
+    return _post(call, turn, Said(role="notice", content=f"Calling {names}.")) if names else Finding(None)
 
 
 def _progress(call: Call, progress: Progress) -> Finding:

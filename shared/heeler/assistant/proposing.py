@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel
 
 from heeler.assistant.extensions import SubtreeTool
+from heeler.assistant.threads import turn_of
 from heeler.core.errors import UsageError
 from heeler.core.validation import Invalid
 from heeler.runs.effects import Call, EffectKind, Finding, GiveUp, Long
@@ -33,6 +34,8 @@ class Proposing(Generic[A]):
     draft: Callable[[Workspace, A], BaseModel]
     """The action's arguments, from the model's. A UsageError goes back to the model."""
     unavailable: Callable[[Workspace], str | None] = lambda _: None
+    in_thread: bool = False
+    """The action's `thread` is that of the turn which calls the tool."""
 
     @property
     def name(self) -> str:
@@ -48,8 +51,10 @@ class Proposing(Generic[A]):
     def effect(self) -> EffectKind[A]:
         def run(call: Call, args: A) -> Finding:
             try:
-                return Finding(self.draft(call.workspace, args).model_dump(mode="json"))
+                drafted = self.draft(call.workspace, args).model_dump(mode="json")
             except (UsageError, Invalid) as error:
                 raise GiveUp(str(error)) from None
+            turn = turn_of(call.workspace, call.run.id) if self.in_thread else None
+            return Finding({**drafted, "thread": turn.thread} if turn else drafted)
 
         return EffectKind(self.name, self.arguments, Long(run))

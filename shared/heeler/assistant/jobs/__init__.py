@@ -1,0 +1,1 @@
+"""Jobs: turns that run in the background, within budgets."""
