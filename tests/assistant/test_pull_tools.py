@@ -86,9 +86,7 @@ def test_a_comment_whose_reply_is_lost_is_posted_once(office, pull, monkeypatch)
 
 def test_more_rounds_and_a_pause_take_effect_only_once_approved(office, pull):
     pull.tick()
-    pull.push()
-    pull.check()
-    office.run(15 * MINUTE)
+    assert office.to_round(pull) is Reason.ROUND_CAP
     office.calls(call("heeler_more_rounds", number=1))
     assert attempts(pull) == [(1, 1)]
     office.approve(office.waiting[0])
