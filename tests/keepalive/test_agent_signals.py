@@ -62,6 +62,13 @@ def test_a_start_that_is_taken_back_still_holds():
     assert started("claude").edit_comment(-1, "- [ ] Todo").wait("1h").reason == "agent-working"
 
 
+def test_a_start_that_was_rewritten_before_any_look_still_holds():
+    todo = "### Adding the index\n- [x] Read the schema\n- [ ] Write the migration"
+    pr = Pr().label("agent:claude").instruct().comment(todo, by=CLAUDE)
+    assert pr.wait("1h").reason == "agent-working"
+    assert pr.push().edit_comment(-1, f"**Claude finished @owner's task**\n{todo}").reason == "next-tasks"
+
+
 def test_a_strangers_eyes_are_no_start():
     assert eyes(Pr().instruct(), by=STRANGER).wait("30m").reason == "next-tasks"
 

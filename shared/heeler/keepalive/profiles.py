@@ -25,7 +25,8 @@ BUILT_IN: Layer = {
     "claude": {
         "mention": "@claude",
         "logins": ["claude[bot]"],
-        "started": ["Claude Code is working", "Claude is working", "*[View job run]"],
+        # It rewrites that comment into a to-do list, often before the first look at it.
+        "started": ["Claude Code is working", "Claude is working", "*[View job run]", "*- [ ] "],
         "finished": ["Claude finished"],
         "failed": ["Claude encountered an error"],
         "quota_causes": ["credit balance is too low", "usage limit reached", "hit your limit"],
