@@ -344,6 +344,10 @@ def test_a_fork_is_updated_only_if_it_allows_that(allows_edits, reason):
     assert pr.reason == reason
 
 
+def test_a_branch_whose_repository_is_not_named_is_not_taken_for_a_closed_fork():
+    assert Pr().but(mergeable_state="behind", head_repo=None).reason == "sync-branch"
+
+
 def test_a_busy_base_does_not_keep_a_branch_from_its_round():
     pr = Pr().but(mergeable_state="behind")
     assert [pr.push(by=OWNER, merging=f"base {n}").reason for n in range(3)] == [

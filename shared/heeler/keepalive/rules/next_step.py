@@ -84,7 +84,8 @@ def next_round(case: Case) -> Decision:
 
 def _cannot_sync(case: Case) -> str | None:
     pull, sync = case.pr.pull, case.ledger.sync
-    is_fork = (pull.head_repo or "").lower() != case.ledger.repo.lower()
+    # Where GitHub does not name the branch's repository, only a try will tell.
+    is_fork = (pull.head_repo or case.ledger.repo).lower() != case.ledger.repo.lower()
     if is_fork and not pull.maintainer_can_modify and not is_self(pull.author, case.pr.own_login):
         return "its fork does not allow edits by maintainers."
     if sync and sync.tries >= _SYNC_TRIES and case.now >= sync.at + SYNC_TAKES:
