@@ -66,6 +66,8 @@ def test_metrics_and_statistics_tell_what_happened(world):
     assert world.to_round(pr) == "done"
     export(world.app.workspace, world.home)
     lines = (world.home / REPO / "keepalive_metrics.ndjson").read_text().splitlines()
+    opened = [(one["iteration"], one["trace"]) for one in map(json.loads, lines) if one["action"] == "round"]
+    assert opened == [(1, world.ledger(pr).latest.trace)]
     assert json.loads(lines[-1]) == {
         "pr_number": 1,
         "iteration": 1,

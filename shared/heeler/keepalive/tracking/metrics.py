@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC
+from itertools import zip_longest
 
 from heeler.core.values import Json
 from heeler.keepalive.ledger import Ledger
@@ -24,11 +25,14 @@ def is_trouble(reason: Reason) -> bool:
 
 def metrics(ledger: Ledger) -> Iterator[dict[str, Json]]:
     before = None
-    for moment in ledger.history:
+    for moment, following in zip_longest(ledger.history, ledger.history[1:]):
         reason = moment.reason
+        # A decision for a round is recorded before that round exists.
+        opens = reason.verdict is Verdict.ROUND and following and following.reason is Reason.AGENT_WORKING
+        named = following if opens else moment
         yield {
             "pr_number": ledger.number,
-            "iteration": moment.round,
+            "iteration": named.round,
             "timestamp": f"{moment.at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
             "action": reason.verdict.value,
             "error_category": reason.value if is_trouble(reason) or reason in _SETBACKS else "none",
@@ -36,6 +40,6 @@ def metrics(ledger: Ledger) -> Iterator[dict[str, Json]]:
             "tasks_total": moment.tasks_total,
             "tasks_complete": moment.tasks_done,
             "repo": ledger.repo,
-            "trace": moment.trace,
+            "trace": named.trace,
         }
         before = moment
