@@ -108,6 +108,12 @@ def test_a_round_costs_at_most_25_charged_requests(world, webhooks):
     assert max(first + 1, second - first, third - second) <= ROUND_BUDGET
 
 
+def test_nothing_is_charged_between_an_instruction_and_its_status(world):
+    world.open_pr()
+    world.once()
+    assert "POST POST" in " ".join(sent.method for sent in world.charged())
+
+
 def test_a_burst_of_check_events_gives_a_few_snapshots(world):
     world.configure('[keepalive]\npoll = "1d"')
     pr = world.open_pr("[x]", ci="running")
@@ -162,8 +168,8 @@ def test_a_rate_limit_on_the_write_itself_spends_no_round(world):
     assert attempts(pr) == [(1, 1)]
 
 
-@pytest.mark.parametrize("habits", [Codex, Claude, Copilot])
-def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits):
+@pytest.mark.parametrize(("habits", "in_all"), [(Codex, 24), (Claude, 26), (Copilot, 22)])
+def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits, in_all):
     pr = world.open_pr("[ ][ ][ ]", labels=["agents:keepalive", f"agent:{habits.__name__.lower()}"])
     world.agents.append(habits(pr, [Turn(tick=1, flaky=True), Turn(tick=1)], ci_held=False))
     world.watch(webhooks=True)
@@ -176,3 +182,5 @@ def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits):
     )
     assert second - first <= ROUND_BUDGET
     assert third - second <= PLAIN_ROUND
+    order = [id(sent) for sent in world.charged()]
+    assert order.index(id(own[second])) - order.index(id(own[first])) <= in_all

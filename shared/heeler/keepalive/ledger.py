@@ -125,6 +125,8 @@ class Attempt(Part):
     reserved_at: datetime | None = None
     last_event: int | None = None
     """The newest event before it. Times are in whole seconds, and cannot tell that."""
+    status_id: int | None = None
+    """The status comment, as the look that reserved it found it."""
     moved: bool = False
     """Whether the head has moved, other than by someone else's merge of the base."""
     said: Sign | None = None

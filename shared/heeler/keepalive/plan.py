@@ -110,6 +110,7 @@ def reserved(look: Look) -> Attempt:
         reviews=tuple(review.id for review in look.reviews),
         reserved_at=look.now,
         last_event=max((event.id for event in look.snapshot.events), default=0),
+        status_id=status.id if (status := look.snapshot.status_comment) else None,
     )
 
 

@@ -1,5 +1,7 @@
 """Posts or edits the status comment."""
 
+from datetime import datetime, timedelta
+
 from heeler.conveyor.kinds import FindableKind, Refusal
 from heeler.conveyor.records import Risk
 from heeler.core.text import clean
@@ -7,6 +9,7 @@ from heeler.core.values import Json
 from heeler.keepalive import markers
 from heeler.keepalive.actions.base import PullAction
 from heeler.keepalive.comments.status import shows_a_round
+from heeler.keepalive.ledger import ledger_of
 from heeler.keepalive.look import look
 from heeler.keepalive.plan import plan_for
 from heeler.keepalive.project import Project, own_login
@@ -15,6 +18,8 @@ from heeler.keepalive.writes import ShowStatus
 from heeler.services.github.reader import Reader
 from heeler.services.github.writer import Writer
 from heeler.store.workspace import Workspace
+
+_JUST_NOW = timedelta(seconds=5)
 
 
 class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
@@ -28,6 +33,8 @@ class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
         summons = any(mention.casefold() in args.body.casefold() for mention in mentions)
         if summons or not markers.is_status(args.body) or markers.read_marks(args.body):
             raise Refusal("A status begins with its marker, and neither mentions an agent nor opens a round.")
+        if _follows_its_instruction(workspace, args, reader.now):
+            return
         if not reader.pull(args.repo, args.number).is_open:
             raise Refusal("The pull request is closed.")
         comment = own_status(reader.comments(args.repo, args.number), project.own_login)
@@ -48,3 +55,11 @@ class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
         reader = self.github.reader(workspace, args.repo)
         comment = own_status(reader.comments(args.repo, args.number), own_login(reader))
         return {"id": comment.id} if comment and clean(comment.body).strip() == args.body.strip() else None
+
+
+def _follows_its_instruction(workspace: Workspace, args: ShowStatus, now: datetime) -> bool:
+    """That one's guard has just looked. Posting it changed the replies, so asking again would be charged."""
+    latest = ledger_of(workspace, args.repo, args.number).latest
+    if latest is None or latest.reserved_at is None or not shows_a_round(args.body):
+        return False
+    return now - latest.reserved_at < _JUST_NOW and args.comment == latest.status_id
