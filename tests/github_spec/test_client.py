@@ -339,6 +339,18 @@ def test_job_log_skips_the_middle_of_a_long_one_and_expires(reader, github, pull
     assert reader.job_log(NAME, job.id) is None
 
 
+def test_log_excerpt_is_fetched_once_for_each_stamp(reader, github, pull):
+    [job] = pull.run_ci("failure", log=b"first\nlast\n").jobs
+
+    def excerpt(stamp):
+        return reader.log_excerpt(NAME, job.id, stamp, lambda log: log.text.splitlines()[-1])
+
+    assert [excerpt("today"), excerpt("today")] == ["last", "last"]
+    assert len(github.downloads) == 1
+    job.log = None
+    assert excerpt("tomorrow") is None
+
+
 def test_remove_label_says_whether_it_was_on(writer, pull):
     pull.label("agents: a/b")
     assert [writer.remove_label(NAME, 1, "Agents: a/b") for _ in range(2)] == [True, False]
