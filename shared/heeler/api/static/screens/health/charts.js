@@ -28,7 +28,7 @@ export function bars(name, points, tone) {
     const top = index * BAR_ROW;
     return [text(label, 0, top + 14, "start", "label"), text(value, "100%", top + 14, "end", "label"), track(top + 22, value / most)];
   };
-  return chart(described(name, points), points.length * BAR_ROW - 10, tone, points.map(bar));
+  return chart(described(name, points), Math.max(points.length * BAR_ROW - 10, 0), tone, points.map(bar));
 }
 
 export function gauge(name, share, tone) {
