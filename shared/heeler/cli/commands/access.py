@@ -32,7 +32,7 @@ def serve(
     public_url: PublicUrl = None,
     config: Config = None,
 ) -> None:
-    """Serve the app, the API and the webhook, and do all stored work."""
+    """Serve the app and the API, and do all stored work."""
     from heeler.cli.serve import run_serve
 
     run_serve(host, port, public_url, config)
