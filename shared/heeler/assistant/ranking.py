@@ -9,7 +9,7 @@ from functools import lru_cache
 from operator import mul
 from typing import TypeVar
 
-import snowballstemmer  # type: ignore[import-untyped]
+import snowballstemmer
 
 K = TypeVar("K", bound=Hashable)
 

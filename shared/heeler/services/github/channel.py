@@ -97,6 +97,8 @@ class _Requester(Requester):
 class _Connection(HTTPSRequestsConnectionClass):
     adapter: DeadlineAdapter
     timeout: Any
+    _route: Any
+    """The proxy and the certificates that the environment names."""
 
     def __init__(self, api: SplitResult) -> None:
         host = api.hostname or ""
