@@ -11,7 +11,7 @@ from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import say
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.text import counted
-from heeler.store.settings import adopt_settings, stored_settings
+from heeler.store.settings import adopt_sections
 from heeler.tools.google.accounts import Accounts, account_of, redirect_uri
 from heeler.tools.google.records import Identity, Status
 from heeler.tools.listing import described
@@ -78,8 +78,7 @@ def show_tools(within: str, as_json: bool, stack: str | None) -> None:
 def run_refresh(name: str | None, config: Path | None, stack: str | None) -> None:
     layer = operator_settings(config)
     with opened(stack=stack) as app:
-        if "mcp" in layer:
-            adopt_settings(app.workspace, {**stored_settings(app.workspace), "mcp": layer["mcp"]})
+        adopt_sections(app.workspace, layer, ["mcp"])
         servers = app.engine.feature(Mcp).servers
         refreshed = [servers.refresh(server) for server in ([servers.named(name)] if name else servers.all())]
     if not refreshed:

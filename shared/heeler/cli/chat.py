@@ -26,7 +26,7 @@ from heeler.conveyor.waiting import Waiting
 from heeler.core.errors import UsageError
 from heeler.core.values import canonical
 from heeler.local.one_run import see_through
-from heeler.store.settings import adopt_settings, stored_settings
+from heeler.store.settings import adopt_sections
 from heeler.store.workspace import Workspace
 
 STILL_WAITS = 3
@@ -42,7 +42,7 @@ def run_chat(
         raise UsageError("A stack has its own settings, so --config does not go with --stack.")
     with opened(stack=stack) as app, told_once():
         if stack is None:
-            adopt_sections(app.workspace, config)
+            adopt_features(app.workspace, config)
         thread = new_thread(app.workspace, OPERATOR) if id is None else thread_of(app.workspace, id)
         chat = _Chat(app, thread, model, stack)
         try:
@@ -51,11 +51,9 @@ def run_chat(
             app.engine.flush()
 
 
-def adopt_sections(workspace: Workspace, config: Path | None) -> None:
-    """Only the features' sections that are there: a running Heeler may have read another file."""
+def adopt_features(workspace: Workspace, config: Path | None) -> None:
     known = {name for feature in feature_classes() for name in feature.SETTINGS}
-    if sections := {name: value for name, value in operator_settings(config).items() if name in known}:
-        adopt_settings(workspace, {**stored_settings(workspace), **sections})
+    adopt_sections(workspace, operator_settings(config), known)
 
 
 class _Chat:

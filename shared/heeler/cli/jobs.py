@@ -14,7 +14,7 @@ from heeler.assistant.jobs.records import ANSWER, Job, artifact_of, artifacts_of
 from heeler.assistant.schedules.actions import SetSchedule, SteerSchedule
 from heeler.assistant.threads import thread_of
 from heeler.cli.approvals import report
-from heeler.cli.chat import adopt_sections
+from heeler.cli.chat import adopt_features
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
 from heeler.cli.tables import show_table
@@ -50,7 +50,7 @@ def run_start(given: dict[str, Json], thread: str | None, stack: str | None) -> 
     request = parsed(JobRequest, given, "The job")
     with opened(stack=stack) as app:
         if stack is None:
-            adopt_sections(app.workspace, None)
+            adopt_features(app.workspace, None)
         home = thread_of(app.workspace, thread).id if thread else None
         action = act(app, StartJob(order=request.order(app.workspace), thread=home))
     if action.state is State.EXECUTED:

@@ -23,8 +23,7 @@ from heeler.prompts.variables import Caller
 from heeler.runs import reports
 from heeler.runs.records import EFFECT, LIVE, Head, partition
 from heeler.runs.stream import events_after
-from heeler.store.settings import adopt_settings, stored_settings
-from heeler.store.workspace import Workspace
+from heeler.store.settings import adopt_sections
 from heeler.trees.messages import Status
 
 PLACE = "terminal"
@@ -41,7 +40,7 @@ def run_prompt(file: str, caller: Caller, model: str | None, config: Path | None
         workspace, feature = app.workspace, app.engine.feature(Prompts)
         prompt = prompt_named(workspace, file)
         if stack is None:
-            _adopt(workspace, config)
+            adopt_sections(workspace, operator_settings(config), [SECTION])
         try:
             id = feature.instances.create(workspace, prompt, caller, model).id
         except Invalid as error:
@@ -62,12 +61,6 @@ def run_prompt(file: str, caller: Caller, model: str | None, config: Path | None
             _note(_receipt(app.engine.runs.blackboard(workspace, run)["response"], run))
         finally:
             feature.instances.remove(workspace, id)
-
-
-def _adopt(workspace: Workspace, config: Path | None) -> None:
-    """Only this section, and only if it is there: a running Heeler may have read another file."""
-    if (section := operator_settings(config).get(SECTION)) is not None:
-        adopt_settings(workspace, {**stored_settings(workspace), SECTION: section})
 
 
 @contextmanager

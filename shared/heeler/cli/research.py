@@ -20,7 +20,7 @@ from heeler.core.errors import HeelerError, UsageError
 from heeler.core.validation import Invalid, validate
 from heeler.local.one_run import see_through
 from heeler.prompts.orders import MAX_WAIT
-from heeler.store.settings import adopt_settings, stored_settings
+from heeler.store.settings import adopt_sections
 
 _SECTIONS = (SECTION, "assistant", "models", "web")
 _POLL, _POLL_A_STACK = 0.1, 0.5
@@ -38,9 +38,7 @@ def run_research(
     with opened(stack=stack) as app, told_once():
         workspace, inquiries = app.workspace, app.engine.feature(Research).inquiries
         settings = operator_settings(config) if stack is None else {}
-        # Only what research uses, and only if it is there: a running Heeler may have read another file.
-        if sections := {name: settings[name] for name in _SECTIONS if name in settings}:
-            adopt_settings(workspace, {**stored_settings(workspace), **sections})
+        adopt_sections(workspace, settings, _SECTIONS)
         turn = inquiries.start(workspace, inquiry, OPERATOR, model)
         try:
             _follow(app, inquiries.turns, turn, works=stack is None)

@@ -4,7 +4,7 @@ from heeler.assistant.schedules import requests
 from heeler.assistant.schedules.actions import Verb
 from heeler.assistant.schedules.records import Schedule, revisions_of, schedule_of, schedules_of, slots_of
 from heeler.assistant.threads import thread_of
-from heeler.cli.chat import adopt_sections
+from heeler.cli.chat import adopt_features
 from heeler.cli.jobs import act, parsed
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
@@ -17,7 +17,7 @@ def run_add(given: dict[str, Json], thread: str | None, stack: str | None) -> No
     request = parsed(requests.ScheduleRequest, given, "The schedule")
     with opened(stack=stack) as app:
         if stack is None:
-            adopt_sections(app.workspace, None)
+            adopt_features(app.workspace, None)
         home = thread_of(app.workspace, thread).id if thread else None
         _say_next(act(app, requests.adding(app.workspace, request, home)))
 

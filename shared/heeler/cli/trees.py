@@ -20,7 +20,7 @@ from heeler.local.one_run import see_through
 from heeler.runs import inspection, publishing
 from heeler.runs.records import Phase
 from heeler.runs.versions import versions_of
-from heeler.store.settings import adopt_settings, stored_settings
+from heeler.store.settings import adopt_sections, adopt_settings
 from heeler.trees.definition import Definition
 from heeler.trees.errors import Faulty
 from heeler.trees.loader import load_file, load_tree
@@ -125,9 +125,9 @@ def _quieten() -> None:
 @contextmanager
 def _configured(config: Path | None, stack: str | None) -> Iterator[App]:
     """Sections that the file lacks stay as they are. Of a stack's, only [trees] is touched."""
-    layer = {name: table for name, table in operator_settings(config).items() if not stack or name == "trees"}
+    layer = operator_settings(config)
     with opened(stack=stack) as app:
-        adopt_settings(app.workspace, {**stored_settings(app.workspace), **layer})
+        adopt_sections(app.workspace, layer, ["trees"] if stack else layer)
         yield app
 
 

@@ -18,7 +18,7 @@ from heeler.services.models.answer import read_json
 from heeler.services.models.shapes import ModelName, Tuning
 
 MAX_FILE_BYTES = 4 * MAX_SOURCE_CHARS
-_FRONT = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n*", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n*", re.DOTALL | re.MULTILINE)
 _MAX_DEPTH = 40
 
 
@@ -39,10 +39,10 @@ def read_prompt(text: str, origin: str) -> Prompt:
     text = clean(text)
     if len(text) > MAX_SOURCE_CHARS:
         raise UsageError(f"{origin}: a prompt holds at most {MAX_SOURCE_CHARS:,} characters.")
-    found = _FRONT.match(text)
+    found = FRONT_MATTER.match(text)
     if not found and re.match(r"---[ \t]*\n", text):
         raise UsageError(f'{origin}:1: the front matter has no end. Close it with a line of "---".')
-    data, lines = _front_matter(found[1], origin) if found else ({}, {})
+    data, lines = read_front_matter(found[1], origin) if found else ({}, {})
     start = found.end() if found else 0
     check_table(data, _Front.model_fields, "in the front matter", origin)
     try:
@@ -83,7 +83,7 @@ class _Loader(yaml.BaseLoader):
             self._depth -= 1
 
 
-def _front_matter(source: str, origin: str) -> tuple[Json, dict[str, int]]:
+def read_front_matter(source: str, origin: str) -> tuple[Json, dict[str, int]]:
     """Also gives the line on which each key's value starts."""
     try:
         root = yaml.compose(source, _Loader)

@@ -1,5 +1,6 @@
 """The operator's settings as they were last adopted. They are in the table so that every worker has them."""
 
+from collections.abc import Container
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -42,3 +43,9 @@ def adopt_settings(workspace: Workspace, layer: Layer) -> None:
         return [] if old.layer == layer else [Save(old.but(layer=layer))]
 
     installation.transact(changes)
+
+
+def adopt_sections(workspace: Workspace, layer: Layer, names: Container[str]) -> None:
+    """Only those named, and only where `layer` has them: a running Heeler may have read another file."""
+    if sections := {name: table for name, table in layer.items() if name in names}:
+        adopt_settings(workspace, stored_settings(workspace) | sections)

@@ -24,13 +24,16 @@ class Skill(Part):
 
 def read_skill(text: str, origin: str, name: str | None = None) -> Skill:
     """`origin` names the file in errors. With `name`, the skill must be called that."""
-    from heeler.prompts.files import _FRONT, _front_matter  # loads YAML, which most workers have no use for
+    from heeler.prompts.files import (  # loads YAML, which most workers have no use for
+        FRONT_MATTER,
+        read_front_matter,
+    )
 
     text = clean(text)
     if len(text) > MAX_CHARS:
         raise UsageError(f"{origin}: a skill holds at most {MAX_CHARS:,} characters.")
-    found = _FRONT.match(text)
-    front = _front_matter(found[1], origin)[0] if found else None
+    found = FRONT_MATTER.match(text)
+    front = read_front_matter(found[1], origin)[0] if found else None
     if found is None or not isinstance(front, dict):
         raise UsageError(f'{origin}:1: a skill opens with name, description and tools, between "---" lines.')
     if not isinstance(front.get("tools"), list):
