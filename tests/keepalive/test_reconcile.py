@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from heeler.keepalive import markers
 from heeler.keepalive.ci import State
 from heeler.keepalive.ledger import Ledger
-from tests.keepalive.cases import ACTIONS, CODEX, HEELER, OPT_IN, OWNER, STRANGER, Pr
+from tests.keepalive.cases import ACTIONS, CODEX, HEELER, OPT_IN, OWNER, Pr
 
 HUMAN = "needs-human"
 
