@@ -17,7 +17,7 @@ demo: $(READY) ## Watch three pull requests go through the loop; needs no accoun
 	@$(BIN)/heeler demo
 
 test: $(READY) ## Run the tests
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check against GitHub's OpenAPI spec and recorded webhooks; needs npm
 	$(BIN)/pytest -q -m github_spec tests/github_spec

@@ -13,6 +13,8 @@ from heeler.store.records import Address, Change, Drop, Save, Work
 from heeler.store.workspace import Workspace
 
 GATHER_SECONDS = 1.0
+GATHER_CHECKS_SECONDS = 2.0
+"""Checks come in the longest bursts."""
 _MAX_POKES = 50
 """With more pull requests than this on one commit, a poll serves them better."""
 
@@ -36,7 +38,8 @@ def record_notice(workspace: Workspace, notice: Notice) -> bool:
     """False if the repository is not watched."""
     if watch_of(workspace, notice.repo) is None:
         return False
-    whole = Wake(repo=notice.repo, place=place_of(notice.repo), due_at=workspace.now() + GATHER_SECONDS)
+    due_at = workspace.now() + (GATHER_CHECKS_SECONDS if notice.head_sha else GATHER_SECONDS)
+    whole = Wake(repo=notice.repo, place=place_of(notice.repo), due_at=due_at)
     wakes = [whole.but(number=number) for number in notice.pulls]
     wakes += [whole.but(head=notice.head_sha[:64])] if notice.head_sha else []
     wakes += [whole] if notice.whole_repo else []
