@@ -1,6 +1,15 @@
 import signal
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+from heeler.core import logs
+
+# The same examples on every run, and no test fails because the machine is slow.
+settings.register_profile(
+    "steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("steady")
 
 # A shell's background job inherits Ctrl-C as ignored, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -14,3 +23,9 @@ def pytest_runtest_makereport():
         (name, text.encode(errors="backslashreplace").decode()) for name, text in report.sections
     ]
     return report
+
+
+@pytest.fixture(autouse=True)
+def no_secret_of_another_test(monkeypatch):
+    """A secret is masked for the rest of its process, which would make tests depend on their order."""
+    monkeypatch.setattr(logs, "_secrets", ())
