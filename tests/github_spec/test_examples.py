@@ -118,6 +118,7 @@ def test_every_method_whose_reply_has_a_body_is_tried():
         "token_scopes",
         "repository_dispatch",
         "job_log",
+        "log_excerpt",
         "rerun_failed_jobs",
         "rerun_workflow",
         "rerequest_check",
