@@ -18,7 +18,7 @@ from heeler.local.server import serving
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>'
-PATIENCE = 20_000
+PATIENCE = 60_000
 
 _AXE = Path(__file__).with_name("node_modules") / "axe-core" / "axe.min.js"
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -13,7 +13,7 @@ from heeler.store.records import Address, Change, Drop, Save, Work
 from heeler.store.workspace import Workspace
 
 GATHER_SECONDS = 1.0
-GATHER_CHECKS_SECONDS = 2.0
+GATHER_CHECKS_SECONDS = 1.5
 """Checks come in the longest bursts."""
 _MAX_POKES = 50
 """With more pull requests than this on one commit, a poll serves them better."""
