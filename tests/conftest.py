@@ -25,7 +25,7 @@ def pytest_runtest_makereport():
     return report
 
 
-@pytest.fixture(autouse=True)
-def no_secret_of_another_test(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def no_secret_of_another_module():
     """A secret is masked for the rest of its process, which would make tests depend on their order."""
-    monkeypatch.setattr(logs, "_secrets", ())
+    logs._secrets = ()

@@ -168,3 +168,22 @@ def test_a_faulty_file_leaves_its_skill_and_a_deleted_one_removes_it(desk, file)
 def test_a_bad_file_names_its_fault(source, error):
     with pytest.raises(UsageError, match=error):
         read_skill(source, "f")
+
+
+def test_a_job_whose_skill_is_missing_gets_no_tool(desk):
+    desk.model.says("There is no such skill.")
+    desk.chat("/morning-breif", background=True)
+    assert desk.model.asked[0].tools == []
+
+
+def test_deleting_the_folder_that_replaced_a_shipped_skill_brings_that_back(desk, file):
+    shelf, folder = SkillShelf(), file.parent.with_name("weekly-report")
+    shipped = shelf.shipped("weekly-report")
+    folder.mkdir()
+    (folder / file.name).write_text(f"{shipped}\nBe brief.\n")
+    desk.model.says("Hello.").says("Hello.")
+    desk.chat("Hello")
+    assert "Be brief." in shelf.latest(desk.workspace, "weekly-report").source
+    shutil.rmtree(folder)
+    desk.chat("Hello")
+    assert shelf.latest(desk.workspace, "weekly-report").source == shipped

@@ -143,3 +143,8 @@ def test_a_write_under_way_is_not_cancelled(engine):
     engine.work()
     assert engine.head.error == "It spent its time budget of 10s."
     assert engine.events[-2:] == ["executing", "executed"]
+
+
+def test_a_models_card_spells_out_what_cannot_be_seen(engine):
+    engine.propose(proposer=Proposer.MODEL, text="hi\U000e0041")
+    assert engine.action().card.title == "Send hi⟨U+E0041⟩"

@@ -115,12 +115,13 @@ def key_of_request(run: RunRef, request: str) -> str:
 
 def _action(proposal: Proposal, kind: ActionKind[Any], now: float) -> Action:
     args = validate(kind.arguments, proposal.args, f'The action "{kind.name}"')
+    card = kind.card(args).but(risk=kind.risk)
     return Action(
         id=Action.id_for(proposal.key),
         place=kind.place(args),
         kind=kind.name,
         args=args.model_dump(mode="json", by_alias=True, round_trip=True),
-        card=kind.card(args).but(risk=kind.risk),
+        card=card.spelt_out() if proposal.proposer is Proposer.MODEL else card,
         proposer=proposal.proposer,
         proposed_by=proposal.by
         or (f"run:{proposal.waiter.run.id}" if proposal.waiter else proposal.proposer),

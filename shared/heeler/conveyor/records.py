@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from enum import StrEnum
 
+from heeler.core.text import visible
 from heeler.core.values import Json, digest
 from heeler.runs.records import RunRef
 from heeler.store.queue import Lane
@@ -66,6 +67,11 @@ class Card(Part):
     trace: str = ""
     risk: Risk = Risk.HIGH
     """The conveyor fills this in from the action's kind."""
+
+    def spelt_out(self) -> "Card":
+        """With nothing in it that the owner could approve unseen."""
+        fields = tuple(CardField(label=visible(one.label), value=visible(one.value)) for one in self.fields)
+        return self.but(title=visible(self.title), fields=fields, body=visible(self.body))
 
 
 def card_fields(values: Mapping[str, object]) -> tuple[CardField, ...]:

@@ -1,8 +1,12 @@
 """Turns files, as people really save them, into clean text."""
 
 import json
+import unicodedata
 
 from heeler.core.errors import HeelerError
+
+_HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
+_BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 
 
 class NotText(HeelerError):
@@ -25,3 +29,18 @@ def clean(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def visible(text: str) -> str:
+    """For a card: each character that would not show, or would reorder others, is spelt out."""
+    return "".join(f"⟨U+{ord(char):04X}⟩" if _is_hidden(char) else char for char in text)
+
+
+def _is_hidden(char: str) -> bool:
+    if char in "\n\t":
+        return False
+    return (
+        unicodedata.category(char) in _HIDDEN_CATEGORIES
+        or char in _BLANK_LETTERS
+        or "VARIATION SELECTOR" in unicodedata.name(char, "")
+    )

@@ -61,6 +61,7 @@ def _take_up(workspace: Workspace, folder: Path) -> None:
 
 def _storing(workspace: Workspace, name: str, source: str) -> list[Change]:
     shelf, file = SkillShelf(), digest(source) if source else None
+    source = source or shelf.shipped(name)  # which a file that is gone had only replaced
     old, latest = shelf.stored(workspace).get(name), shelf.latest(workspace, name)
     if old and old.file == file:
         return []

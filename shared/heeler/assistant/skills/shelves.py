@@ -90,6 +90,9 @@ class SkillShelf(Shelf):
     def stored(self, workspace: Workspace) -> dict[str, StoredSkill]:
         return {one.name: one for one in workspace.query(StoredSkill, _SHELF)}
 
+    def shipped(self, name: str) -> str:
+        return _shipped().get(name, "")
+
     def current(self, workspace: Workspace) -> dict[str, StoredSkill]:
         """Those that can be used, by name."""
         shipped = {name: StoredSkill(name=name, skill=_shipped_skill(name)) for name in _shipped()}
@@ -103,7 +106,7 @@ class SkillShelf(Shelf):
 
     def latest(self, workspace: Workspace, name: str) -> Revision:
         found = is_name(name) and workspace.last(SkillVersion, _version_at(name, 0).partition, "")
-        return found.revision if found else Revision(0, _shipped().get(name, ""))
+        return found.revision if found else Revision(0, self.shipped(name))
 
     def history(self, workspace: Workspace, name: str) -> list[Revision]:
         stored = workspace.query(SkillVersion, _version_at(name, 0).partition) if is_name(name) else []

@@ -44,6 +44,10 @@ def skills_context(workspace: Workspace, turn: Turn) -> list[Context]:
     skills = {name: one.skill for name, one in SkillShelf().current(workspace).items() if one.skill}
     if (called := _CALLED.match(turn.request)) and (skill := skills.get(called[1])):
         return [Context("skills", _guidance(skill), trusted=True, narrow_to=skill.tools)]
+    if called and turn.background:
+        # Nobody is there to notice, and it was meant to have only that skill's tools.
+        missing = f"There is no skill named {called[1]}. Say so, and do nothing else."
+        return [Context("skills", missing, trusted=True, narrow_to=())]
     if not skills or (turn.tools is not None and skill_use.name not in turn.tools):
         return []
     lines = [f"- {skill.name}: {skill.description}" for skill in skills.values()]

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from heeler.conveyor.kinds import FindableKind, Refusal
 from heeler.conveyor.records import Action, Card, Risk
+from heeler.core.text import visible
 from heeler.core.values import Json
 from heeler.keepalive.actions.base import PullAction
 from heeler.keepalive.github.access import GitHubAccess
@@ -18,7 +19,6 @@ from heeler.services.github.reader import Reader
 from heeler.services.github.writer import Writer
 from heeler.store.records import Change
 from heeler.store.workspace import Workspace
-from heeler.tools.outside import visible
 
 _MARKER = re.compile(r"<!--|keepalive-(?:round|attempt|trace|marker|state|loop-summary)", re.IGNORECASE)
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")

@@ -9,10 +9,9 @@ from pydantic import AfterValidator, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from heeler.conveyor.records import Card, card_fields
-from heeler.core.text import clean, counted
+from heeler.core.text import clean, counted, visible
 from heeler.services.google.gmail import OWN_ID
 from heeler.tools.google.arguments import AsIdentity, GmailId
-from heeler.tools.outside import visible
 
 _ADDRESS = re.compile(r"[\w+'-]+(\.[\w+'-]+)*@([A-Za-z0-9-]+\.)+[A-Za-z0-9-]+", re.ASCII)
 _MESSAGE_ID = r"^<[!-;=?-~]{1,250}>$"

@@ -8,11 +8,12 @@ from pydantic import RootModel, model_validator
 
 from heeler.conveyor.records import Card, card_fields
 from heeler.core.errors import HeelerError
+from heeler.core.text import visible
 from heeler.core.values import Json
 from heeler.runs.effects import GiveUp
 from heeler.store.workspace import Workspace
 from heeler.tools.mcp.servers import Configured, McpServers, Offer
-from heeler.tools.outside import MAX_CHARS, Failed, clipped, untrusted, visible
+from heeler.tools.outside import MAX_CHARS, Failed, clipped, untrusted
 from heeler.tools.registry import Risk, Tool, ToolContext
 
 
