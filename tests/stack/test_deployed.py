@@ -21,7 +21,7 @@ from heeler.store.workspace import hint_for
 from heeler.workflow.tasks import Task
 from tests.cli.shell import Shell
 from tests.e2e.world import REPO, attempts, instructions
-from tests.stack.emulator import MINISTACK, ROOT, until
+from tests.stack.emulator import MINISTACK, NAME, ROOT, until
 
 pytestmark = pytest.mark.stack
 
@@ -193,7 +193,14 @@ def test_a_pause_and_all_history_move_to_a_laptop_and_back(stack, tmp_path):
         assert "Paused: everything" in laptop("status").out
         assert laptop("export", str(tmp_path / "back.gz")).status == 0
     assert "Resumed everything" in stack.heeler("resume").out
-    stack.heeler("import", str(tmp_path / "back.gz"), "--replace")
+
+    def imported():
+        """Resuming starts a poll. While that writes, the import rightly refuses, and says to try again."""
+        result = stack.shell("import", str(tmp_path / "back.gz"), "--replace", "--stack", NAME)
+        assert result.status == 0 or "Something else wrote to the store" in result.err, result.err
+        return result.status == 0
+
+    until(imported, "an import that no poll gets in the way of")
     assert "Paused: everything" in stack.heeler("status").out
     stack.heeler("resume")
 
