@@ -1,8 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from heeler.core.text import clip
 from heeler.keepalive import markers
-from heeler.keepalive.quoting import BREAK, Quoter, clip, link
+from heeler.keepalive.quoting import BREAK, Quoter, link
 
 QUOTER = Quoter(["@codex", "/agent go", ""])
 WAYS = pytest.mark.parametrize("quote", [QUOTER.line, QUOTER.block])

@@ -8,10 +8,9 @@ from heeler.cli.output import say, say_json
 from heeler.cli.tables import show_table
 from heeler.core.clock import as_datetime
 from heeler.core.durations import format_duration
-from heeler.core.text import counted
+from heeler.core.text import clip, counted
 from heeler.core.values import Json
 from heeler.keepalive.overview import Row, overview_of_all
-from heeler.keepalive.quoting import clip
 from heeler.keepalive.tracking.export import INDEX, export
 
 

@@ -1,4 +1,4 @@
-"""Turns files, as people really save them, into clean text."""
+"""Text: reading it as people really save it, and fitting it to be shown."""
 
 import json
 import unicodedata
@@ -25,6 +25,10 @@ def decode(data: bytes, origin: str) -> str:
 def clean(text: str) -> str:
     """Without a byte order mark, and with Unix line ends."""
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def counted(number: int, noun: str) -> str:

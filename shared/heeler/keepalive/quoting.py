@@ -7,6 +7,8 @@ breaks each mention, tag, entity and marker name, and leaves it looking the same
 import re
 from collections.abc import Iterable
 
+from heeler.core.text import clip
+
 BREAK = "\u200b"
 
 _ACTIVE = (
@@ -35,10 +37,6 @@ class Quoter:
 
     def _inert(self, text: str) -> str:
         return self._active.sub(lambda found: found[0] + BREAK, text)
-
-
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def link(url: str | None) -> str:

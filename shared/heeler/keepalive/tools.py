@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.keepalive.ci import sum_up
 from heeler.keepalive.evidence.collect import failures
 from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.overview import overview
 from heeler.keepalive.project import read_project
-from heeler.keepalive.quoting import clip
 from heeler.keepalive.supervisor import Supervisor
 from heeler.keepalive.watches import Watch, watches_of
 from heeler.runs.effects import GiveUp

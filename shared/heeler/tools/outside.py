@@ -16,10 +16,6 @@ def untrusted(**result: Json) -> Json:
     return {"untrusted": True, **result}
 
 
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
-
-
 def part_of(text: str, offset: int) -> dict[str, Json]:
     end = offset + MAX_CHARS
     return {"text": text[offset:end], "next_offset": end if end < len(text) else None}

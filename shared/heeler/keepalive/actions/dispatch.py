@@ -4,12 +4,12 @@ import json
 
 from heeler.conveyor.kinds import NotWritten, Refusal
 from heeler.conveyor.records import Action, State
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.keepalive.actions.base import PullAction
 from heeler.keepalive.ledger import Attempt, Dispatch, Ledger, ledger_of
 from heeler.keepalive.look import look
 from heeler.keepalive.project import Project
-from heeler.keepalive.quoting import clip
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.writes import SendDispatch
 from heeler.services.github.limits import MAX_CLIENT_PAYLOAD_BYTES

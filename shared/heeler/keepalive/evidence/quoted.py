@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.keepalive.evidence.collect import ChangeRequest, Failure
 from heeler.keepalive.evidence.scrubbing import scrubbed
-from heeler.keepalive.quoting import Quoter, clip, link
+from heeler.keepalive.quoting import Quoter, link
 from heeler.services.github.models import Annotation
 
 _REVIEW_CHARS = 3_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from heeler.core.logs import MASK, masked
-from heeler.keepalive.quoting import clip
+from heeler.core.text import clip
 
 _TIMESTAMP = re.compile(r"\A\ufeff?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?")
 _ESCAPE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from heeler.core.text import clip
 from heeler.keepalive.evidence.scrubbing import plain_lines, without_secrets
-from heeler.keepalive.quoting import clip
 from heeler.services.github.models import JobLog
 
 MAX_CHARS = 5_000

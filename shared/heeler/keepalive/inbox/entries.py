@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from typing import ClassVar
 
+from heeler.core.text import clip
 from heeler.core.values import digest
 from heeler.keepalive.ledger import Dispatch, Ledger, Outcome, Standing
-from heeler.keepalive.quoting import clip
 from heeler.keepalive.reasons import Reason, Verdict
 from heeler.store.records import Address, Part, Record
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from heeler.core.text import counted
+from heeler.core.text import clip, counted
 from heeler.keepalive.ci import Check
 from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.profiles import Agent
-from heeler.keepalive.quoting import clip
 from heeler.keepalive.settings import Rules, Settings
 from heeler.keepalive.snapshot import Snapshot
 from heeler.services.github.models import Review

@@ -2,11 +2,10 @@
 
 from datetime import timedelta
 
-from heeler.core.text import counted
+from heeler.core.text import clip, counted
 from heeler.keepalive import labels
 from heeler.keepalive.hours import opens_at
 from heeler.keepalive.identities import is_self
-from heeler.keepalive.quoting import clip
 from heeler.keepalive.reasons import Decision, Reason
 from heeler.keepalive.rules.case import SOON, Case
 from heeler.keepalive.snapshot import Snapshot

@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator
 
 from heeler.core.clock import as_datetime
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.services.google import calendar
 from heeler.tools.google.accounts import Accounts
 from heeler.tools.google.arguments import AsIdentity, none_connected
-from heeler.tools.outside import clipped, untrusted
+from heeler.tools.outside import untrusted
 from heeler.tools.registry import Tool, ToolContext, tool
 
 MAX_EVENTS = 50
@@ -66,13 +67,13 @@ def _shown(event: calendar.Event) -> Json:
     else:
         when = {"start": event.start.isoformat(), "end": event.end.isoformat()}
     shown = {
-        "title": clipped(details.get("summary", ""), 150),
+        "title": clip(details.get("summary", ""), 150),
         **when,
         "weekday": f"{event.start:%A}",
         "recurring": "recurringEventId" in details,
-        "location": clipped(details.get("location", ""), 150),
-        "description": clipped(details.get("description", ""), 300),
-        "guests": clipped(", ".join(guest.get("email", "") for guest in guests), 200),
+        "location": clip(details.get("location", ""), 150),
+        "description": clip(details.get("description", ""), 300),
+        "guests": clip(", ".join(guest.get("email", "") for guest in guests), 200),
         "response": next((guest.get("responseStatus") for guest in guests if guest.get("self")), None),
     }
     return {name: value for name, value in shown.items() if value}

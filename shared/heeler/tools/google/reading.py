@@ -5,11 +5,12 @@ from typing import Any
 from pydantic import Field
 
 from heeler.core.clock import as_datetime
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.services.google import gmail
 from heeler.tools.google.accounts import Accounts
 from heeler.tools.google.arguments import AsIdentity, GmailId, none_connected
-from heeler.tools.outside import clipped, part_of, untrusted
+from heeler.tools.outside import part_of, untrusted
 from heeler.tools.registry import Tool, ToolContext, tool
 
 _MAX_LISTED = 20
@@ -53,8 +54,8 @@ def reading_tools(accounts: Accounts) -> list[Tool[Any]]:
         return untrusted(
             id=summary.id,
             thread_id=summary.thread_id,
-            **{name.replace("-", "_"): clipped(value, 1000) for name, value in letter.headers.items()},
-            attachments=[clipped(name, 100) for name in letter.attachments[:_MAX_LISTED]],
+            **{name.replace("-", "_"): clip(value, 1000) for name, value in letter.headers.items()},
+            attachments=[clip(name, 100) for name in letter.attachments[:_MAX_LISTED]],
             **part_of(letter.text, args.offset),
         )
 
@@ -67,6 +68,6 @@ def _brief(summary: gmail.Summary) -> Json:
         "thread_id": summary.thread_id,
         "at": as_datetime(summary.at).isoformat(timespec="seconds"),
         "unread": "UNREAD" in summary.labels,
-        **{name: clipped(summary.headers.get(name, ""), 200) for name in ("from", "to", "subject")},
-        "snippet": clipped(summary.snippet, 300),
+        **{name: clip(summary.headers.get(name, ""), 200) for name in ("from", "to", "subject")},
+        "snippet": clip(summary.snippet, 300),
     }

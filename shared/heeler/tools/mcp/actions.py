@@ -8,12 +8,12 @@ from pydantic import RootModel, model_validator
 
 from heeler.conveyor.records import Card, card_fields
 from heeler.core.errors import HeelerError
-from heeler.core.text import visible
+from heeler.core.text import clip, visible
 from heeler.core.values import Json
 from heeler.runs.effects import GiveUp
 from heeler.store.workspace import Workspace
 from heeler.tools.mcp.servers import Configured, McpServers, Offer
-from heeler.tools.outside import MAX_CHARS, Failed, clipped, untrusted
+from heeler.tools.outside import MAX_CHARS, Failed, untrusted
 from heeler.tools.registry import Risk, Tool, ToolContext
 
 
@@ -40,7 +40,7 @@ class _Arguments(RootModel[dict[str, Json]]):
         except (Unresolvable, RecursionError):
             raise ValueError("its schema has a reference that cannot be followed") from None
         if fault:
-            raise ValueError(": ".join([*map(str, fault.absolute_path), clipped(fault.message, 200)]))
+            raise ValueError(": ".join([*map(str, fault.absolute_path), clip(fault.message, 200)]))
         return self
 
 
@@ -69,8 +69,8 @@ def _tool(servers: McpServers, server: Configured, offer: Offer) -> Tool[_Argume
             raise Failed(str(error)) from None
         if outcome.is_error:
             # Not NotWritten: a tool that reports an error may have done a part of its work.
-            raise GiveUp(f"The server reports an error, in its own words: {clipped(outcome.text, 1000)}")
-        return untrusted(text=clipped(outcome.text, MAX_CHARS))
+            raise GiveUp(f"The server reports an error, in its own words: {clip(outcome.text, 1000)}")
+        return untrusted(text=clip(outcome.text, MAX_CHARS))
 
     def card(args: _Arguments) -> Card:
         return Card(

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from heeler.access.secrets import Secrets
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
+from heeler.core.text import clip
 from heeler.core.values import Json, canonical, digest
 from heeler.store.records import Address, Change, Part, Record, Save
 from heeler.store.settings import section_of
 from heeler.store.workspace import Workspace
 from heeler.tools.mcp.settings import McpSettings, ServerSettings
-from heeler.tools.outside import clipped
 
 if TYPE_CHECKING:
     from heeler.services.mcp.client import Listed, Server
@@ -133,7 +133,7 @@ class McpServers:
 
 
 def _offer(tool: "Listed") -> Offer:
-    return Offer(name=tool.name, description=clipped(tool.description, 1000), parameters=tool.schema)
+    return Offer(name=tool.name, description=clip(tool.description, 1000), parameters=tool.schema)
 
 
 def _is_usable(tool: "Listed") -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from heeler.conveyor.records import Card, card_fields
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.services.web.errors import WebError
 from heeler.services.web.network import Network
@@ -12,7 +13,7 @@ from heeler.services.web.pages import open_page
 from heeler.services.web.urls import host_of, is_among, normal_url
 from heeler.store.settings import section_of
 from heeler.store.workspace import Workspace
-from heeler.tools.outside import Failed, clipped, part_of, untrusted
+from heeler.tools.outside import Failed, part_of, untrusted
 from heeler.tools.registry import Tool, ToolContext
 from heeler.tools.web.found import was_found
 from heeler.tools.web.settings import WebSettings
@@ -49,7 +50,7 @@ def open_tool(network: Callable[[], Network]) -> Tool[WebPage]:
             page = open_page(network(), args.url, may_follow)
         except WebError as error:
             raise Failed(str(error)) from None
-        return untrusted(url=page.url, title=clipped(page.title, 200), **part_of(page.text, args.offset))
+        return untrusted(url=page.url, title=clip(page.title, 200), **part_of(page.text, args.offset))
 
     return Tool(
         "web_open",

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel, ConfigDict, Field
 
 from heeler.access.secrets import Secrets
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.services.web import search
 from heeler.services.web.errors import Unreachable, WebError
@@ -15,7 +16,7 @@ from heeler.services.web.urls import host_of
 from heeler.store.settings import section_of
 from heeler.store.workspace import Workspace
 from heeler.tools.keys import has_key, key_named
-from heeler.tools.outside import Failed, clipped, untrusted
+from heeler.tools.outside import Failed, untrusted
 from heeler.tools.registry import Tool, ToolContext
 from heeler.tools.web.found import remember
 from heeler.tools.web.settings import WebSettings
@@ -61,8 +62,7 @@ def search_tool(network: Callable[[], Network], secrets: Secrets) -> Tool[WebQue
 def _results(workspace: Workspace, args: WebQuery, provider: str, hits: list[search.Hit]) -> Json:
     remember(workspace, [hit.url for hit in hits if not _echoes(hit.url, args.query)])
     results = [
-        {"url": hit.url, "title": clipped(hit.title, 200), "snippet": clipped(hit.snippet, 1000)}
-        for hit in hits
+        {"url": hit.url, "title": clip(hit.title, 200), "snippet": clip(hit.snippet, 1000)} for hit in hits
     ]
     return untrusted(provider=provider, results=results)
 
