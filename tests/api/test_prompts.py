@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 
 from heeler.local.server import serving
@@ -86,7 +86,7 @@ def test_an_instance_is_edited_exported_and_imported(owner, instance):
 
 def test_a_client_that_reconnects_over_http_misses_and_repeats_nothing(studio, owner, instance):
     studio.model.says("Bees ", gate := Gate(), "make ", "honey.")
-    with serving(studio.app, port=0) as url, httpx.Client(base_url=url, trust_env=False) as http:
+    with serving(studio.app, port=0) as url, httpx2.Client(base_url=url, trust_env=False) as http:
         http.headers["Authorization"] = f"Bearer {owner.token}"
 
         def over_http(method, url, headers=None):

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import httpx
+import httpx2
 import pytest
 
 DEMO = [sys.executable, "-m", "heeler", "demo"]
@@ -90,7 +90,7 @@ def test_with_serve_its_link_pairs_and_granting_rounds_posts_one(environment, tm
     with subprocess.Popen([*DEMO, "--serve"], env=environment, stdout=subprocess.PIPE, text=True) as demo:
         try:
             url, code = next(line for line in demo.stdout if "#pair=" in line).strip().split("/#pair=")
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as app:
+            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as app:
                 token = app.post("/v1/pair", json={"code": code}).json()["token"]
                 app.headers["authorization"] = f"Bearer {token}"
                 items = {item["subject"]: item for item in app.get("/v1/inbox").json()["items"]}

@@ -6,7 +6,7 @@ import subprocess
 import time
 from contextlib import suppress
 
-import httpx
+import httpx2
 import pytest
 
 from heeler.core.clock import SystemClock
@@ -33,8 +33,8 @@ class Server:
         self.environ = {"OPENAI_BASE_URL": f"{self.url}/v1"}
 
     def get(self, path):
-        with suppress(httpx.TransportError):
-            reply = httpx.get(self.url + path, trust_env=False, timeout=30)
+        with suppress(httpx2.TransportError):
+            reply = httpx2.get(self.url + path, trust_env=False, timeout=30)
             return reply.json() if reply.is_success else None
 
     def tokens_when_idle(self):

@@ -35,4 +35,4 @@ def _note(workspace: Workspace, declined: Declined) -> Finding:
     return Finding(retry_after(ledger, now), [] if ledger == before else [Save(ledger)])
 
 
-NOTE_DECLINED = EffectKind("keepalive.note-declined", Declined, _note)
+NOTE_DECLINED = EffectKind("keepalive.note_declined", Declined, _note)

@@ -11,7 +11,7 @@ local rest = BT.wait("rest", { signal = "poke", seconds_key = "plan.wait" })
 local after_failed_write = BT.wait("after a failed write", { signal = "poke", seconds_key = "plan.retry" })
 local after_declined_write = BT.sequence({
   BT.action("was declined", { fn = "keepalive.was_declined" }),
-  BT.effect("note that", { kind = "keepalive.note-declined", args_key = "declined", output_key = "retry" }),
+  BT.effect("note that", { kind = "keepalive.note_declined", args_key = "declined", output_key = "retry" }),
   BT.wait("after a declined write", { signal = "poke", seconds_key = "retry" }),
 })
 local after_failed_look = BT.wait("after a failed look", { signal = "poke", seconds = 600 })

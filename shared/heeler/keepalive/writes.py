@@ -118,7 +118,7 @@ class SyncBranch(Write):
 
 
 class SyncOnRequest(SyncBranch):
-    KIND = "keepalive.sync-on-request"
+    KIND = "keepalive.sync_on_request"
 
 
 class TickTasks(Write):

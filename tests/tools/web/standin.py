@@ -10,7 +10,7 @@ import json
 import socket
 from html import escape
 
-import httpcore
+import httpcore2
 import pytest
 
 from heeler.app.features.web import Web
@@ -26,7 +26,7 @@ def bare(url):
     return url.split("://")[-1]
 
 
-class WebStandin(httpcore.NetworkBackend):
+class WebStandin(httpcore2.NetworkBackend):
     def __init__(self):
         self.port = None
         self.answers = {TAVILY: self._tavily, OPENROUTER: self._openrouter}
@@ -60,7 +60,7 @@ class WebStandin(httpcore.NetworkBackend):
 
     def connect_tcp(self, host, port, timeout=None, *_, **__):
         self.dialled.append((host, port))
-        stream = httpcore.SyncBackend().connect_tcp("127.0.0.1", self.port, timeout)
+        stream = httpcore2.SyncBackend().connect_tcp("127.0.0.1", self.port, timeout)
         stream.start_tls = lambda _, name, __: self.secured.append(name) or stream
         return stream
 

@@ -29,7 +29,7 @@ class NewLabel(BaseModel):
 
 
 class CreatingLabel(FindableKind[NewLabel]):
-    name = "keepalive.create-label"
+    name = "keepalive.create_label"
     arguments = NewLabel
     risk = Risk.LOW
     needs_a_person = True

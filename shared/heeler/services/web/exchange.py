@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-import httpcore
-import httpx
+import httpcore2
+import httpx2
 
 from heeler.services.web.errors import Unreachable, WebError
 from heeler.services.web.network import Guard
@@ -16,13 +16,13 @@ MAX_BYTES = 2 * 2**20
 MAX_DECOMPRESSED_BYTES = 5 * 2**20
 
 _HEADERS = {"User-Agent": "Heeler", "Accept-Encoding": "gzip"}
-_trusted = cache(httpx.create_ssl_context)
+_trusted = cache(httpx2.create_ssl_context)
 
 
 @dataclass(frozen=True)
 class Reply:
     status: int
-    headers: httpx.Headers
+    headers: httpx2.Headers
     body: bytes
     """Empty unless the status is 200."""
 
@@ -30,24 +30,24 @@ class Reply:
 def exchange(guard: Guard, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
     """A GET, or with a body a POST. It uses no proxy, which would look the name up again, and no cookies."""
     host = host_of(url)
-    request = httpx.Request(
+    request = httpx2.Request(
         "GET" if body is None else "POST", url, headers=_HEADERS | dict(headers), content=body
     )
     context = _trusted() if request.url.scheme == "https" else None
     try:
         with (
-            httpcore.ConnectionPool(ssl_context=context, network_backend=guard) as pool,
+            httpcore2.ConnectionPool(ssl_context=context, network_backend=guard) as pool,
             pool.stream(request.method, url, headers=request.headers.raw, content=body) as response,
         ):
-            got = httpx.Headers(response.headers)
+            got = httpx2.Headers(response.headers)
             if response.status != 200:
                 return Reply(response.status, got, b"")
             data = _gathered(response.iter_stream(), host)
-    except httpcore.TimeoutException:
+    except httpcore2.TimeoutException:
         raise Unreachable(f"{host} took too long to answer.") from None
-    except httpcore.ConnectError:
+    except httpcore2.ConnectError:
         raise WebError(f"No secure connection to {host} could be made.") from None
-    except (httpcore.NetworkError, httpcore.ProtocolError):
+    except (httpcore2.NetworkError, httpcore2.ProtocolError):
         raise Unreachable(f"{host} broke off its answer.") from None
     return Reply(200, got, _decompressed(data, got.get("content-encoding", "").strip().lower(), host))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import httpcore
+import httpcore2
 
 from heeler.services.web.errors import Unreachable, WebError
 
@@ -38,11 +38,11 @@ class Network:
     """What lies under the guard. Replacing these does not take the guard away."""
 
     resolve: Callable[[str], Sequence[str]] = _look_up
-    transport: httpcore.NetworkBackend = field(default_factory=httpcore.SyncBackend)
+    transport: httpcore2.NetworkBackend = field(default_factory=httpcore2.SyncBackend)
     monotonic: Callable[[], float] = time.monotonic
 
 
-class Guard(httpcore.NetworkBackend):
+class Guard(httpcore2.NetworkBackend):
     """Looks a name up once, and dials the very address that it checked."""
 
     def __init__(self, network: Network, seconds: float) -> None:
@@ -51,10 +51,10 @@ class Guard(httpcore.NetworkBackend):
 
     def seconds_left(self) -> float:
         if (left := self._deadline - self._network.monotonic()) <= 0:
-            raise httpcore.TimeoutException
+            raise httpcore2.TimeoutException
         return left
 
-    def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
+    def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore2.NetworkStream:
         try:
             addresses = list(dict.fromkeys(self._network.resolve(host)))
         except (OSError, UnicodeError):
@@ -65,15 +65,15 @@ class Guard(httpcore.NetworkBackend):
             seconds = min(self.seconds_left(), _CONNECT_SECONDS)
             try:
                 return _Timed(self._network.transport.connect_tcp(address, port, seconds), self.seconds_left)
-            except (httpcore.ConnectError, httpcore.ConnectTimeout):
+            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 continue
         raise Unreachable(f"{host} accepted no connection.")
 
 
-class _Timed(httpcore.NetworkStream):
+class _Timed(httpcore2.NetworkStream):
     """A socket's own time-out starts again with every byte, so a page that trickles in would never end."""
 
-    def __init__(self, stream: httpcore.NetworkStream, seconds_left: Callable[[], float]) -> None:
+    def __init__(self, stream: httpcore2.NetworkStream, seconds_left: Callable[[], float]) -> None:
         self._stream = stream
         self._seconds_left = seconds_left
 
@@ -88,7 +88,7 @@ class _Timed(httpcore.NetworkStream):
 
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> httpcore.NetworkStream:
+    ) -> httpcore2.NetworkStream:
         self._stream = self._stream.start_tls(ssl_context, server_hostname, self._seconds_left())
         return self
 

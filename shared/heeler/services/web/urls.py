@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-import httpx
+import httpx2
 
 from heeler.services.web.errors import WebError
 
@@ -14,10 +14,10 @@ _HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-f:.]+")
 def normal_url(text: str, *, base: str | None = None) -> str:
     """All ASCII, so that a look-alike host shows as punycode, and with no fragment."""
     try:
-        url = httpx.URL(base).join(text.strip()) if base else httpx.URL(text.strip())
+        url = httpx2.URL(base).join(text.strip()) if base else httpx2.URL(text.strip())
         url = url.copy_with(fragment=None, raw_path=url.raw_path)
         host = url.raw_host.decode("ascii")
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         raise WebError("That is not a valid URL.") from None
     if url.scheme not in ("http", "https"):
         raise WebError("Only a URL that starts with http:// or https:// can be opened.")
@@ -31,7 +31,7 @@ def normal_url(text: str, *, base: str | None = None) -> str:
 
 
 def host_of(url: str) -> str:
-    return httpx.URL(url).raw_host.decode("ascii").removesuffix(".")
+    return httpx2.URL(url).raw_host.decode("ascii").removesuffix(".")
 
 
 def is_among(host: str, domains: Iterable[str]) -> bool:
