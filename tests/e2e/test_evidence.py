@@ -5,9 +5,9 @@ import json
 import pytest
 
 from heeler.keepalive import markers
-from heeler.keepalive.comments.instruction import COMMENT_LIMIT
 from heeler.keepalive.memory import read_memory
 from heeler.local.standin.records import Annotation
+from heeler.services.github.limits import MAX_COMMENT
 from tests.e2e.world import AGENT, MINUTE, instructions
 
 FAILED = "FAILED tests/test_widget.py::test_size - assert 2 == 3"
@@ -91,7 +91,7 @@ def test_the_largest_evidence_and_checklist_still_fit_with_the_closing_markers(w
         log = f"FAILED {'@a' * 200}\n" * 99
         pr.run_ci("failure", job=f"{number}{'@a' * 99}", workflow=f"CI {number}", log=log, annotations=notes)
     body = only_instruction(world, pr)
-    assert len(json.dumps(body) if dispatch else body) <= COMMENT_LIMIT
+    assert len(json.dumps(body) if dispatch else body) <= MAX_COMMENT
     assert markers.read_marks(body).head == pr.head
     assert read_memory(body).numbered == 180
 

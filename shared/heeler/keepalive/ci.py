@@ -4,9 +4,12 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from heeler.services.github.models import CheckRun, CommitStatus, WorkflowRun
+
+if TYPE_CHECKING:
+    from heeler.services.github.reader import Reader
 
 T = TypeVar("T", CheckRun, CommitStatus, WorkflowRun)
 
@@ -81,10 +84,18 @@ class Ci:
         return Ci((*required, *(Check(name, State.RUNNING) for name in missing), *others))
 
 
+def read_ci(reader: "Reader", repo: str, sha: str) -> Ci:
+    return sum_up(reader.check_runs(repo, sha), reader.statuses(repo, sha), reader.workflow_runs(repo, sha))
+
+
+def latest_runs(runs: Iterable[WorkflowRun]) -> list[WorkflowRun]:
+    return _latest(runs, lambda run: (run.workflow_id, run.event))
+
+
 def sum_up(
     check_runs: Sequence[CheckRun], statuses: Sequence[CommitStatus], workflow_runs: Sequence[WorkflowRun]
 ) -> Ci:
-    workflows = _latest(workflow_runs, lambda run: (run.workflow_id, run.event))
+    workflows = latest_runs(workflow_runs)
     current = {run.suite_id for run in workflows} - {None}
     superseded = {run.suite_id for run in workflow_runs} - current - {None}
     # Two workflows may each have a job named "test", and both count. Other apps' checks go by name.

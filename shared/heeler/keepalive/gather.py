@@ -8,7 +8,7 @@ from datetime import datetime
 from heeler.keepalive import labels, markers
 from heeler.keepalive.agent_signals import cause_in, signals_of, summoned_by
 from heeler.keepalive.body.closing import closed_issues
-from heeler.keepalive.ci import Ci, State, sum_up
+from heeler.keepalive.ci import Ci, State, read_ci
 from heeler.keepalive.condition import meets
 from heeler.keepalive.decide import Rule, reaches
 from heeler.keepalive.identities import is_person, is_self, is_vouched_for
@@ -45,10 +45,7 @@ class Gatherer:
         return association == "OWNER" if answer is None else answer
 
     def ci_of(self, sha: str) -> Ci:
-        reader, repo = self._reader, self._repo
-        return sum_up(
-            reader.check_runs(repo, sha), reader.statuses(repo, sha), reader.workflow_runs(repo, sha)
-        )
+        return read_ci(self._reader, self._repo, sha)
 
     def for_ledger(self, pr: Snapshot, stored: Ledger) -> Snapshot:
         """What the tasks and the rounds are followed by."""

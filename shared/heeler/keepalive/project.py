@@ -59,6 +59,11 @@ class Project:
         )
         return next(summoned, agent)
 
+    def summons_in(self, text: str) -> str | None:
+        """An agent's mention, if the text holds one anywhere. Posting it would start a round."""
+        mentions = (agent.mention for agent in self.settings.agents.values())
+        return next((one for one in mentions if one and one.casefold() in text.casefold()), None)
+
     def opts_in(self, pull_labels: tuple[str, ...]) -> bool:
         return labels.matching(pull_labels, self.settings.keepalive.labels) is not None
 

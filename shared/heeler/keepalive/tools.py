@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from heeler.core.text import clip
 from heeler.core.values import Json
-from heeler.keepalive.ci import sum_up
+from heeler.keepalive.ci import read_ci
 from heeler.keepalive.evidence.collect import failures
 from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.overview import overview
@@ -116,9 +116,7 @@ def reading_tools(keepalive: Callable[[], Supervisor]) -> list[Tool[Any]]:
         reader = keepalive().github.reader(context.workspace, repo)
         with asking_github(args):
             head = reader.pull(repo, args.number).head_sha
-            ci = sum_up(
-                reader.check_runs(repo, head), reader.statuses(repo, head), reader.workflow_runs(repo, head)
-            )
+            ci = read_ci(reader, repo, head)
             failed = failures(reader, repo, ci.failed, in_full=True)
         return {
             "head": head,

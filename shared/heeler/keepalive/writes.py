@@ -1,5 +1,6 @@
 """The keepalive's writes to GitHub, as the arguments of their actions."""
 
+from abc import abstractmethod
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -8,6 +9,9 @@ from heeler.core.text import counted
 from heeler.keepalive.reasons import Reason
 from heeler.services.github.limits import MAX_COMMENT
 from heeler.services.github.names import REPO_PATTERN
+
+DISPATCH_TYPE = "codex-pr-comment-command"
+"""Of the `repository_dispatch` that follows an instruction."""
 
 CommentText = Annotated[str, Field(min_length=1, max_length=MAX_COMMENT)]
 
@@ -27,9 +31,9 @@ class Write(OnPull):
     KIND: ClassVar[str]
 
     @property
+    @abstractmethod
     def summary(self) -> str:
         """What it does, as an imperative."""
-        raise AssertionError(f"{type(self).__name__} defines no summary")
 
 
 class ForAttempt(Write):

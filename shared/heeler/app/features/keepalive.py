@@ -1,7 +1,9 @@
 """Wires up the keepalive."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel
 
 from heeler.app.feature import Feature
 from heeler.app.secrets import secrets_of
@@ -11,6 +13,7 @@ from heeler.keepalive.actions import action_kinds
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.github_app.credentials import AppCredentials
 from heeler.keepalive.supervisor import Supervisor
+from heeler.keepalive.tracking import archive
 from heeler.keepalive.watches import watches_of
 from heeler.runs.effects import EffectKind
 from heeler.runs.work import Duty
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class Keepalive(Feature):
+    SETTINGS: ClassVar[Mapping[str, type[BaseModel]]] = {archive.SECTION: archive.TrackingSettings}
+
     supervisor: Supervisor
 
     def __init__(self, app: "App") -> None:

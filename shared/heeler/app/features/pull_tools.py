@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from heeler.app.feature import Feature
 from heeler.assistant.extensions import Extension, SubtreeTool
-from heeler.conveyor.kinds import ActionKind
-from heeler.keepalive.actions.comment import Commenting
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.suggestions import suggestions
 from heeler.keepalive.tools import nothing_watched, reading_tools
@@ -31,9 +29,6 @@ class PullTools(Feature):
 
     def effects(self) -> Sequence[EffectKind[Any]]:
         return [one.effect() for one in self._suggestions]
-
-    def actions(self) -> Sequence[ActionKind[Any]]:
-        return [Commenting(self._github)]
 
     def assistant(self) -> Extension:
         return Extension(

@@ -1,18 +1,16 @@
 """What the writes that a person asks for have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 from heeler.conveyor.kinds import FindableKind
 from heeler.conveyor.records import Action, Card
 from heeler.keepalive.actions.base import PullAction
-from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.inbox.asks import Ask
 from heeler.keepalive.inbox.steering import insist, look_again
 from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.look import Look, look
 from heeler.keepalive.project import Project
-from heeler.services.github.models import Pull
 from heeler.services.github.reader import Reader
 from heeler.store.records import Change
 from heeler.store.workspace import Workspace
@@ -23,13 +21,6 @@ A = TypeVar("A", bound=Ask)
 class AskedAction(PullAction[A], FindableKind[A]):
     needs_a_person = True
     approval_lasts = 3600
-
-    def __init__(self, github: Callable[[], GitHubAccess]) -> None:
-        self._github = github
-
-    @property
-    def github(self) -> GitHubAccess:  # type: ignore[override]  # nothing sets it
-        return self._github()
 
     def prepare(self, seen: Look, reader: Reader, args: A) -> Ledger | None:
         """May raise Refusal, or return what to store before the write."""
@@ -45,9 +36,3 @@ class AskedAction(PullAction[A], FindableKind[A]):
 
     def settle(self, workspace: Workspace, action: Action, args: A) -> Sequence[Change]:
         return look_again(workspace, args)
-
-    def reader(self, workspace: Workspace, args: A) -> Reader:
-        return self.github.reader(workspace, args.repo)
-
-    def pull(self, workspace: Workspace, args: A) -> Pull:
-        return self.reader(workspace, args).pull(args.repo, args.number)

@@ -1,7 +1,8 @@
 """What every write to a pull request has in common."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from heeler.conveyor.kinds import ActionKind, NotWritten, Refusal
@@ -15,6 +16,7 @@ from heeler.keepalive.project import Project, read_project
 from heeler.keepalive.watches import place_of, watch_of
 from heeler.keepalive.writes import Write
 from heeler.services.github.errors import GitHubError, Unavailable
+from heeler.services.github.models import Pull
 from heeler.services.github.reader import Reader
 from heeler.services.github.transport import TIMEOUT
 from heeler.services.github.writer import Writer
@@ -22,6 +24,17 @@ from heeler.store.records import Change, Save
 from heeler.store.workspace import Workspace
 
 W = TypeVar("W", bound=Write)
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Every failure is a NotWritten, but for a request that left and got no answer."""
+    try:
+        yield
+    except GitHubError as error:
+        if isinstance(error, Unavailable) and error.sent:
+            raise
+        raise NotWritten(str(error)) from None
 
 
 class PullAction(ActionKind[W]):
@@ -46,6 +59,12 @@ class PullAction(ActionKind[W]):
         """The ledger after the outcome."""
         return ledger
 
+    def reader(self, workspace: Workspace, args: W) -> Reader:
+        return self.github.reader(workspace, args.repo)
+
+    def pull(self, workspace: Workspace, args: W) -> Pull:
+        return self.reader(workspace, args).pull(args.repo, args.number)
+
     def writer(self, workspace: Workspace, repo: str) -> Writer:
         return Writer(*self.github.line(workspace, repo))
 
@@ -60,7 +79,7 @@ class PullAction(ActionKind[W]):
         watch = watch_of(workspace, args.repo)
         if watch is None:
             raise Refusal("The repository is no longer watched.")
-        reader = self.github.reader(workspace, args.repo)
+        reader = self.reader(workspace, args)
         try:
             project = read_project(reader, watch)
             if pause := paused_by(workspace, project, args.number):
@@ -72,12 +91,8 @@ class PullAction(ActionKind[W]):
         return [Save(reserved)] if isinstance(reserved, Ledger) else reserved or []
 
     def perform(self, workspace: Workspace, args: W) -> Json:
-        try:
+        with writing():
             return self.write(workspace, self.writer(workspace, args.repo), args)
-        except GitHubError as error:
-            if isinstance(error, Unavailable) and error.sent:
-                raise
-            raise NotWritten(str(error)) from None
 
     def settle(self, workspace: Workspace, action: Action, args: W) -> Sequence[Change]:
         before = ledger_of(workspace, args.repo, args.number)

@@ -1,17 +1,16 @@
 """Posts a comment that a model wrote and a person approved."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from heeler.conveyor.kinds import FindableKind, Refusal
-from heeler.conveyor.records import Action, Card, Risk
+from heeler.conveyor.records import Action, Card
 from heeler.core.text import visible
 from heeler.core.values import Json
 from heeler.keepalive.actions.base import PullAction
-from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.identities import is_self
 from heeler.keepalive.project import Project, own_login
 from heeler.keepalive.writes import Write
@@ -58,26 +57,14 @@ class PostComment(Write):
 
 
 def refuse_summons(project: Project, text: str) -> None:
-    for agent in project.settings.agents.values():
-        if agent.mention and agent.mention.casefold() in text.casefold():
-            raise Refusal(
-                f"A comment may not hold {agent.mention}: that would start a round outside the caps."
-            )
+    if mention := project.summons_in(text):
+        raise Refusal(f"A comment may not hold {mention}: that would start a round outside the caps.")
 
 
 class Commenting(PullAction[PostComment], FindableKind[PostComment]):
     name = PostComment.KIND
     arguments = PostComment
-    risk = Risk.MEDIUM
     needs_a_person = True
-    approval_lasts = 24 * 3600
-
-    def __init__(self, github: Callable[[], GitHubAccess]) -> None:
-        self._github = github
-
-    @property
-    def github(self) -> GitHubAccess:  # type: ignore[override]  # nothing sets it
-        return self._github()
 
     def card(self, args: PostComment) -> Card:
         return Card(title=f"{args.name}: {args.summary}", body=visible(args.text), subject=args.name)
@@ -90,7 +77,7 @@ class Commenting(PullAction[PostComment], FindableKind[PostComment]):
         return {"posted": writer.create_comment(args.repo, args.number, args.body).url}
 
     def find(self, workspace: Workspace, args: PostComment) -> Json | None:
-        reader = self.github.reader(workspace, args.repo)
+        reader = self.reader(workspace, args)
         login = own_login(reader)
         for comment in reader.comments(args.repo, args.number):
             if is_self(comment.author, login) and comment.body.rstrip().endswith(args.marker):

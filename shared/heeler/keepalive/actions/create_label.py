@@ -1,17 +1,17 @@
 """Creates a label in a repository, when a person asks for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from heeler.conveyor.kinds import FindableKind, NotWritten, Refusal
+from heeler.conveyor.kinds import FindableKind, Refusal
 from heeler.conveyor.records import Action, Card, Risk
 from heeler.core.values import Json
 from heeler.keepalive import labels
+from heeler.keepalive.actions.base import writing
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.watches import place_of
-from heeler.services.github.errors import GitHubError, Unavailable
 from heeler.services.github.names import parse_repo
 from heeler.services.github.transport import TIMEOUT
 from heeler.services.github.writer import Writer
@@ -35,7 +35,7 @@ class CreatingLabel(FindableKind[NewLabel]):
     needs_a_person = True
     timeout = TIMEOUT
 
-    def __init__(self, github: Callable[[], GitHubAccess]) -> None:
+    def __init__(self, github: GitHubAccess) -> None:
         self._github = github
 
     def place(self, args: NewLabel) -> str:
@@ -51,15 +51,11 @@ class CreatingLabel(FindableKind[NewLabel]):
         return ()
 
     def perform(self, workspace: Workspace, args: NewLabel) -> Json:
-        writer = Writer(*self._github().line(workspace, args.repo))
-        try:
+        writer = Writer(*self._github.line(workspace, args.repo))
+        with writing():
             writer.create_label(args.repo, args.name, args.color, args.description)
-        except GitHubError as error:
-            if isinstance(error, Unavailable) and error.sent:
-                raise
-            raise NotWritten(str(error)) from None
         return {"label": args.name}
 
     def find(self, workspace: Workspace, args: NewLabel) -> Json | None:
-        names = self._github().reader(workspace, args.repo).labels(args.repo)
+        names = self._github.reader(workspace, args.repo).labels(args.repo)
         return {"label": args.name} if args.name.casefold() in map(str.casefold, names) else None

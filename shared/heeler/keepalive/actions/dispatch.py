@@ -11,13 +11,12 @@ from heeler.keepalive.ledger import Attempt, Dispatch, Ledger, ledger_of
 from heeler.keepalive.look import look
 from heeler.keepalive.project import Project
 from heeler.keepalive.reasons import Reason
-from heeler.keepalive.writes import SendDispatch
+from heeler.keepalive.writes import DISPATCH_TYPE, SendDispatch
 from heeler.services.github.limits import MAX_CLIENT_PAYLOAD_BYTES
 from heeler.services.github.reader import Reader
 from heeler.services.github.writer import Writer
 from heeler.store.workspace import Workspace
 
-EVENT_TYPE = "codex-pr-comment-command"
 _AFTER = {State.EXECUTED: Dispatch.SENT, State.FAILED: Dispatch.OWED, State.UNKNOWN: Dispatch.UNKNOWN}
 
 
@@ -44,7 +43,7 @@ class Dispatching(PullAction[SendDispatch]):
         if attempt is None:
             raise NotWritten("A later instruction has taken its place.")
         if args.route == "repository":
-            writer.repository_dispatch(args.repo, EVENT_TYPE, _payload(args, attempt))
+            writer.repository_dispatch(args.repo, DISPATCH_TYPE, _payload(args, attempt))
         else:
             inputs = {
                 "pr_number": args.number,

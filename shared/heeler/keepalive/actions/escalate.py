@@ -32,5 +32,5 @@ class Escalating(PullAction[Escalate], FindableKind[Escalate]):
         return {"label": args.label}
 
     def find(self, workspace: Workspace, args: Escalate) -> Json | None:
-        pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+        pull = self.pull(workspace, args)
         return {"label": args.label} if labels.matching(pull.labels, [args.label]) else None

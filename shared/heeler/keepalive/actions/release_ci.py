@@ -7,8 +7,10 @@ from heeler.conveyor.records import Risk
 from heeler.core.errors import RetryLater
 from heeler.core.values import Json
 from heeler.keepalive.actions.asked import AskedAction
+from heeler.keepalive.actions.base import writing
+from heeler.keepalive.ci import latest_runs
 from heeler.keepalive.inbox.asks import ReleaseCi
-from heeler.services.github.errors import Forbidden, GitHubError, Unavailable
+from heeler.services.github.errors import Forbidden
 from heeler.services.github.models import WorkflowRun
 from heeler.services.github.transport import TIMEOUT
 from heeler.services.github.writer import Writer
@@ -29,10 +31,9 @@ class ReleasingCi(AskedAction[ReleaseCi]):
         refusals: list[str] = []
         for run in self._held(workspace, args)[:_AT_ONCE]:
             try:
-                _release(writer, args.repo, run.id)
-            except (GitHubError, RetryLater) as error:
-                if isinstance(error, Unavailable) and error.sent:
-                    raise
+                with writing():
+                    _release(writer, args.repo, run.id)
+            except (NotWritten, RetryLater) as error:
                 refusals.append(f'GitHub would not release "{run.name}". {error} Approve it at {run.url}')
             else:
                 released.append(run.id)
@@ -46,8 +47,7 @@ class ReleasingCi(AskedAction[ReleaseCi]):
 
     def _held(self, workspace: Workspace, args: ReleaseCi) -> list[WorkflowRun]:
         runs = self.reader(workspace, args).workflow_runs(args.repo, args.head)
-        latest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
-        return [run for run in latest.values() if "action_required" in (run.status, run.conclusion)]
+        return [run for run in latest_runs(runs) if "action_required" in (run.status, run.conclusion)]
 
 
 def _release(writer: Writer, repo: str, run: int) -> None:

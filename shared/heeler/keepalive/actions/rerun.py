@@ -28,7 +28,7 @@ class Rerunning(PullAction[RerunChecks], FindableKind[RerunChecks]):
         return {"run": args.run}
 
     def find(self, workspace: Workspace, args: RerunChecks) -> Json | None:
-        runs = self.github.reader(workspace, args.repo).workflow_runs(args.repo, args.head)
+        runs = self.reader(workspace, args).workflow_runs(args.repo, args.head)
         return {"run": args.run} if any(run.id == args.run and run.run_attempt > 1 for run in runs) else None
 
     def record(self, ledger: Ledger, action: Action, args: RerunChecks) -> Ledger:

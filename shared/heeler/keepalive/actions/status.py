@@ -29,9 +29,7 @@ class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: ShowStatus) -> None:
         # A status that summoned an agent would be a round that no cap counts.
-        mentions = [agent.mention for agent in project.settings.agents.values() if agent.mention]
-        summons = any(mention.casefold() in args.body.casefold() for mention in mentions)
-        if summons or not markers.is_status(args.body) or markers.read_marks(args.body):
+        if project.summons_in(args.body) or not markers.is_status(args.body) or markers.read_marks(args.body):
             raise Refusal("A status begins with its marker, and neither mentions an agent nor opens a round.")
         if _follows_its_instruction(workspace, args, reader.now):
             return
@@ -52,7 +50,7 @@ class ShowingStatus(PullAction[ShowStatus], FindableKind[ShowStatus]):
         return {"id": writer.create_comment(args.repo, args.number, args.body).id}
 
     def find(self, workspace: Workspace, args: ShowStatus) -> Json | None:
-        reader = self.github.reader(workspace, args.repo)
+        reader = self.reader(workspace, args)
         comment = own_status(reader.comments(args.repo, args.number), own_login(reader))
         return {"id": comment.id} if comment and clean(comment.body).strip() == args.body.strip() else None
 

@@ -33,7 +33,7 @@ class Syncing(PullAction[SyncBranch], FindableKind[SyncBranch]):
         return {"outcome": writer.update_branch(args.repo, args.number, args.head).value}
 
     def find(self, workspace: Workspace, args: SyncBranch) -> Json | None:
-        commits = self.github.reader(workspace, args.repo).commits(args.repo, args.number)
+        commits = self.reader(workspace, args).commits(args.repo, args.number)
         merged = any(len(commit.parents) > 1 and commit.parents[0] == args.head for commit in commits)
         return {"outcome": BranchUpdate.STARTED.value} if merged else None
 
@@ -52,7 +52,7 @@ class SyncingOnRequest(Syncing):
 
     def guard(self, workspace: Workspace, action: Action, args: SyncBranch) -> Sequence[Change]:
         try:
-            pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+            pull = self.pull(workspace, args)
         except GitHubError as error:
             raise Refusal(f"It could not be checked. {error}") from None
         if not pull.is_open or pull.head_sha != args.head:

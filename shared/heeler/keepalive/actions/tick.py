@@ -31,7 +31,7 @@ class Ticking(PullAction[TickTasks], FindableKind[TickTasks]):
         return {"tasks": list(args.tasks)}
 
     def find(self, workspace: Workspace, args: TickTasks) -> Json | None:
-        pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+        pull = self.pull(workspace, args)
         return {"tasks": list(args.tasks)} if pull.body == args.body else None
 
     def record(self, ledger: Ledger, action: Action, args: TickTasks) -> Ledger:

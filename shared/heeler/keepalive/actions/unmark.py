@@ -27,6 +27,6 @@ class Unmarking(PullAction[Unmark], FindableKind[Unmark]):
         return {"label": labels.SYNC_REQUIRED}
 
     def find(self, workspace: Workspace, args: Unmark) -> Json | None:
-        pull = self.github.reader(workspace, args.repo).pull(args.repo, args.number)
+        pull = self.pull(workspace, args)
         is_on = labels.matching(pull.labels, [labels.SYNC_REQUIRED])
         return None if is_on else {"label": labels.SYNC_REQUIRED}

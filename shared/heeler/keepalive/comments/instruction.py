@@ -16,9 +16,9 @@ from heeler.keepalive.project import TEMPLATE_PATH
 from heeler.keepalive.quoting import BREAK, Quoter
 from heeler.keepalive.reasons import Reason
 from heeler.prompts.templates import TemplateError, render
+from heeler.services.github.limits import MAX_COMMENT
 from heeler.services.github.reader import Reader
 
-COMMENT_LIMIT = 65_536
 _DISPATCH_LIMIT = 60_000
 """Bytes of JSON. A dispatch carries the instruction in a payload of at most 64 KB."""
 _SHARES = (1, 1 / 2, 1 / 4, 1 / 16)
@@ -54,13 +54,13 @@ def instruction(look: Look, reader: Reader) -> str:
             "failing_checks": quoted_failures(failed, quote, room),
             "reviews": quoted_reviews(requests, quote, room),
         }
-        text = render(source, variables, origin=origin, max_chars=4 * COMMENT_LIMIT).strip()
+        text = render(source, variables, origin=origin, max_chars=4 * MAX_COMMENT).strip()
         if not text:
             raise TemplateError(
                 f"{origin}:1: the template gives no text. Write an instruction, or delete the file."
             )
         body = _framed(text, look, marks)
-        if len(json.dumps(body)) <= _DISPATCH_LIMIT if dispatched else len(body) <= COMMENT_LIMIT:
+        if len(json.dumps(body)) <= _DISPATCH_LIMIT if dispatched else len(body) <= MAX_COMMENT:
             return body
     raise TemplateError(f"{origin}:1: the template gives more text than GitHub takes. Shorten it.")
 

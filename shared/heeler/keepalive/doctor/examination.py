@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from heeler.keepalive import labels
 from heeler.keepalive.actions.create_label import NewLabel
+from heeler.keepalive.ci import read_ci
 from heeler.keepalive.doctor.findings import Finding, Level
 from heeler.keepalive.doctor.hearing import hearing
 from heeler.keepalive.doctor.workflows import WorkflowFile, active_workflows, old_keepalive
@@ -21,7 +22,7 @@ _OPT_IN = ("0e8a16", "Heeler keeps this pull request's agent going")
 _STEERING = {
     labels.PAUSES[0]: ("fbca04", "Heeler leaves this pull request alone"),
     labels.NEEDS_HUMAN: ("d93f0b", "Heeler has stopped. Take this off to let it go on"),
-    "agents:sync-required": ("d93f0b", "A person must resolve this branch's conflict"),
+    labels.SYNC_REQUIRED: ("d93f0b", "A person must resolve this branch's conflict"),
 }
 _RECENT_PULLS = 3
 
@@ -128,17 +129,13 @@ def _ci(reader: Reader, project: Project, tip: str, workflows: list[WorkflowFile
         return Finding(Level.OK, "CI", 'None is needed, since ci = "none".')
     with suppress(Forbidden, NotFound):
         for pull in reversed(reader.open_pulls(repo)[-_RECENT_PULLS:]):
-            if _has_checks(reader, repo, pull.head_sha):
+            if read_ci(reader, repo, pull.head_sha).checks:
                 return Finding(Level.OK, "CI", f"Checks ran on #{pull.number}.")
     if found := next((one for one in workflows if re.search(r"\bpull_request\b(?!\.)", one.text)), None):
         return Finding(Level.OK, "CI", f"{found.name} runs on pull requests.")
     with suppress(Forbidden, NotFound):
-        if _has_checks(reader, repo, tip):
+        if read_ci(reader, repo, tip).checks:
             message = f"Checks ran on {project.default_branch}, but none was seen on a pull request."
             return Finding(Level.NOTE, "CI", message)
     remedy = 'Add CI, or set ci = "none" under [keepalive].'
     return Finding(Level.FAIL, "CI", "None was found, so no pull request would ever be done.", remedy)
-
-
-def _has_checks(reader: Reader, repo: str, sha: str) -> bool:
-    return bool(reader.check_runs(repo, sha) or reader.statuses(repo, sha) or reader.workflow_runs(repo, sha))
