@@ -1,5 +1,14 @@
-"""Lets `python -m heeler` stand for `heeler`."""
+"""Where the `heeler` command starts, also as `python -m heeler`."""
 
-from heeler.cli.main import main
+from heeler.cli.endings import plain_endings
 
-main()
+
+def main() -> None:
+    with plain_endings():
+        from heeler.cli import main as command  # in here, since Ctrl-C may come while it loads
+
+        command.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from heeler.store import backup
+from heeler.store.restore import restore
 from heeler.store.table import Item, Key, Put
 from heeler.store.workspace import Backends
 from tests.cli.shell import Shell
@@ -24,7 +25,7 @@ def store(opened):
 
 
 def contents(backends):
-    return {replace(item, version=0) for item in backends.table.scan()}
+    return set(backends.table.scan())
 
 
 def exported(backends, path, scan_is_snapshot=False):
@@ -45,18 +46,20 @@ def heeler(tmp_path):
         yield shell
 
 
-def test_everything_moves_to_dynamodb_and_back(local, tmp_path):
+def test_everything_moves_to_dynamodb_and_back_at_the_version_that_it_had(local, tmp_path):
     for item in ITEMS:
         local.table.commit([Put(item)])
+    local.table.commit([Put(replace(ITEMS[0], version=1)), Put(replace(ITEMS[1], version=1))])
+    before = contents(local)
     digest = local.blobs.put("A #team", bytes(range(256)))
     with moto_backend(tmp_path) as opened:
         aws = store(opened)
-        backup.restore(aws, exported(local, tmp_path / "out"), overwrite=False)
+        restore(aws, exported(local, tmp_path / "out"), {}, overwrite=False)
         assert aws.blobs.get("A #team", digest) == bytes(range(256))
         exported(aws, tmp_path / "back")
     local.table.commit([Put(Item(Key("default", "newer", "s"), "kind", 1, ""))])
-    tally = backup.restore(local, tmp_path / "back", overwrite=True)
-    assert (contents(local), tally.blobs) == (set(ITEMS), 1)
+    tally = restore(local, tmp_path / "back", {}, overwrite=True)
+    assert (contents(local), tally.blobs) == (before, 1)
 
 
 def test_no_work_is_due_until_every_record_is_there(local, tmp_path, monkeypatch):
@@ -70,7 +73,7 @@ def test_no_work_is_due_until_every_record_is_there(local, tmp_path, monkeypatch
             seen.add(len(contents(local)))
 
     monkeypatch.setattr(local.table, "commit", watched)
-    backup.restore(local, path, overwrite=True)
+    restore(local, path, {}, overwrite=True)
     assert seen == {len(ITEMS)}
 
 
@@ -90,7 +93,7 @@ def test_a_table_that_changes_between_scans_is_read_again_or_refused(
         with pytest.raises(backup.NeverStill, match="--table"):
             exported(local, tmp_path / "out")
     else:
-        assert backup.restore(local, exported(local, tmp_path / "out"), overwrite=True).records == 2
+        assert restore(local, exported(local, tmp_path / "out"), {}, overwrite=True).records == 2
 
 
 def test_a_restored_home_goes_on_where_it_was_without_repeating_a_round(heeler, tmp_path):

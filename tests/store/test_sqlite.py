@@ -13,8 +13,9 @@ import pytest
 from heeler.core.clock import ManualClock
 from heeler.store.limits import item_size
 from heeler.store.queue import Lane, Message
-from heeler.store.sqlite import MAX_IDLE_CONNECTIONS, SCHEMA_VERSION, Database
+from heeler.store.sqlite import MAX_IDLE_CONNECTIONS, Database
 from heeler.store.sqlite_queue import SqliteQueue
+from heeler.store.sqlite_schema import STEPS
 from heeler.store.sqlite_table import SqliteTable
 from heeler.store.table import MAX_ITEM_BYTES, Item, Key, Put, StoreError
 from tests.store import writers
@@ -228,7 +229,7 @@ def test_a_damaged_file_is_named_and_left_as_it_is(database, path, damage):
 @pytest.mark.parametrize(
     ("sql", "problem"),
     [
-        (f"PRAGMA user_version = {SCHEMA_VERSION + 1}", "Upgrade Heeler"),
+        (f"PRAGMA user_version = {len(STEPS) + 1}", "Upgrade Heeler"),
         ("CREATE TABLE recipes (name)", "another program"),
     ],
 )

@@ -1,13 +1,12 @@
 """Where the keys that encrypt secrets come from: files on one machine, or KMS."""
 
-import os
 import secrets
-import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from heeler.core.whole_files import PRIVATE, sync_folder, written_whole
 from heeler.store.table import StoreError
 
 if TYPE_CHECKING:
@@ -67,21 +66,13 @@ class FileKeys:
         )
 
     def _create(self, number: int) -> int:
-        """Of several processes that make one key at once, the first wins: a link replaces nothing."""
+        """Of several processes that make one key at once, the first wins."""
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=self._folder) as draft:
-                draft.write(f"{secrets.token_hex(KEY_BYTES)}\n")
-                draft.flush()
-                os.fsync(draft.fileno())
-                with suppress(FileExistsError):
-                    os.link(draft.name, self._folder / f"{number}.key")
-            for folder in (self._folder, self._folder.parent):
-                descriptor = os.open(folder, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+            path = self._folder / f"{number}.key"
+            with suppress(FileExistsError), written_whole(path, mode=PRIVATE, replace=False) as file:
+                file.write(f"{secrets.token_hex(KEY_BYTES)}\n".encode())
+            sync_folder(self._folder.parent)
         except OSError as error:
             raise StoreError(
                 f"{self._folder}: cannot make a key: {error.strerror}. Check the disk and its permissions."

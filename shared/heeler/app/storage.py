@@ -1,16 +1,16 @@
 """Heeler's home on one machine: the database, the blobs and the key that signs the audit log."""
 
-import os
 import re
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from heeler.core.clock import Clock
+from heeler.core.whole_files import PRIVATE, written_whole
 from heeler.store.file_blobs import FileBlobs
 from heeler.store.sqlite import Database
+from heeler.store.sqlite_errors import DAMAGED
 from heeler.store.sqlite_queue import SqliteQueue
 from heeler.store.sqlite_table import SqliteTable
 from heeler.store.table import StoreError
@@ -22,8 +22,13 @@ _KEY = re.compile(rb"[0-9a-f]{64}")
 @contextmanager
 def open_home(home: Path, clock: Clock) -> Iterator[Backends]:
     _make_folder(home)
-    with closing(Database(home / "heeler.db")) as database:
-        yield Backends(SqliteTable(database), FileBlobs(home / "blobs"), SqliteQueue(database, clock), clock)
+    path, blobs = home / "heeler.db", home / "blobs"
+    # SQLite takes an empty file for a new database. Blobs show that this one has been used.
+    with suppress(OSError):
+        if blobs.exists() and path.stat().st_size == 0:
+            raise StoreError(f"{path}: {DAMAGED}")
+    with closing(Database(path)) as database:
+        yield Backends(SqliteTable(database), FileBlobs(blobs), SqliteQueue(database, clock), clock)
 
 
 def audit_key(home: Path) -> bytes:
@@ -32,7 +37,8 @@ def audit_key(home: Path) -> bytes:
     path = home / "audit.key"
     try:
         if not path.exists():
-            _create_once(path, f"{secrets.token_hex(32)}\n".encode())
+            with suppress(FileExistsError), written_whole(path, mode=PRIVATE, replace=False) as file:
+                file.write(f"{secrets.token_hex(32)}\n".encode())
         if (mode := path.stat().st_mode) & 0o077:
             path.chmod(mode & 0o700)
         text = path.read_bytes().strip()
@@ -57,18 +63,3 @@ def _make_folder(home: Path) -> None:
         raise StoreError(
             f"{home}: cannot make Heeler's folder: {cause}. Set HEELER_HOME to one that you can write to."
         ) from error
-
-
-def _create_once(path: Path, data: bytes) -> None:
-    """The file appears whole or not at all. Unlike a rename, a link never replaces another's file."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}-") as draft:
-        draft.write(data)
-        draft.flush()
-        os.fsync(draft.fileno())
-        with suppress(FileExistsError):
-            os.link(draft.name, path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

@@ -1,18 +1,17 @@
 """`heeler export` and `heeler import`."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
+from heeler.app.record_kinds import record_kinds
 from heeler.cli.opening import opened
 from heeler.cli.output import say
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.text import counted
-from heeler.store.backup import Tally, export, restore
+from heeler.core.whole_files import PRIVATE, written_whole
+from heeler.store.backup import Tally, export
+from heeler.store.restore import restore
 
 
 def run_export(path: Path, *, force: bool, stack: str | None, table: str | None) -> None:
@@ -20,14 +19,20 @@ def run_export(path: Path, *, force: bool, stack: str | None, table: str | None)
         raise UsageError("--table names a DynamoDB table, so it needs --stack.")
     if os.path.lexists(path) and not (force and path.is_file()):
         raise UsageError(f"{path} exists. Choose another name, or overwrite a file with --force.")
-    with opened(stack=stack) as app, _written_whole(path) as file:
+    with opened(stack=stack) as app:
         backends = app.backends
         if table is not None:
             from heeler.store.aws_clients import AwsClients
             from heeler.store.dynamo_table import DynamoTable
 
             backends = replace(backends, table=DynamoTable(AwsClients().client("dynamodb"), table))
-        tally = export(backends, file, scan_is_snapshot=stack is None)
+        try:
+            with written_whole(path, mode=PRIVATE) as file:
+                tally = export(backends, file, scan_is_snapshot=stack is None)
+        except OSError as error:
+            raise HeelerError(
+                f"{path}: cannot write it: {error.strerror}. Check its folder and the disk's space."
+            ) from None
         home = app.environment.home
     say(
         f"Exported {_sum_of(tally)} to {path}. It is not encrypted, so keep it private.",
@@ -40,31 +45,12 @@ def run_export(path: Path, *, force: bool, stack: str | None, table: str | None)
 
 def run_import(path: Path, *, overwrite: bool, stack: str | None) -> None:
     with opened(stack=stack) as app:
-        tally = restore(app.backends, path, overwrite=overwrite)
+        tally = restore(app.backends, path, record_kinds(), overwrite=overwrite)
     say(
         f"Imported {_sum_of(tally)}. Stop the Heeler that they came from, or both will act on the same work.",
-        'No key or GitHub token was in the file. See "Backups" in docs/operating.md for what to carry over.',
+        "No key or GitHub token was in the file. docs/data.md says what to carry over.",
     )
 
 
 def _sum_of(tally: Tally) -> str:
     return f"{counted(tally.records, 'record')} and {counted(tally.blobs, 'blob')}"
-
-
-@contextmanager
-def _written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner can read it. After a failure, whatever was at the path is still there."""
-    draft = None
-    try:
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".heeler-export-")
-        draft = Path(name)
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        draft.replace(path)
-    except OSError as error:
-        raise HeelerError(f"{path}: cannot write it: {error.strerror}.") from None
-    finally:
-        if draft:
-            draft.unlink(missing_ok=True)

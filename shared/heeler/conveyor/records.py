@@ -132,7 +132,8 @@ class AuditEntry(Part):
 
     @property
     def hash(self) -> str:
-        return digest(self.model_dump(mode="json"))
+        """A field that is added later has a default, at which it is left out. So old entries keep theirs."""
+        return digest(self.model_dump(mode="json", exclude_defaults=True))
 
 
 class Action(Work):

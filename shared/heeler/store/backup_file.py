@@ -6,17 +6,23 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from pydantic import TypeAdapter
 
 from heeler.core.errors import HeelerError
+from heeler.core.upgrades import Upgrades, check_upgrades, upgraded
 from heeler.core.values import Json
-from heeler.store.table import ABSENT, Item
+from heeler.store.table import Item
 
 FORMAT = 1
+"""Of the lines. Each record has a format of its own."""
+UPGRADES: Upgrades = ()
+"""Each line between the header and the checksum goes through these."""
+check_upgrades("The export file", FORMAT, UPGRADES)
+
 _HEADER = "heeler_export"
 _LONGEST_HEADER = 1024
 _ITEM = TypeAdapter(Item)
@@ -50,11 +56,11 @@ def write_backup(file: IO[bytes], made_at: float, contents: Iterable[Item | Blob
 
 
 def read_backup(path: Path) -> Iterator[Item | Blob]:
-    """Items come as new ones. The checksum is last, so trust nothing until the end has been reached."""
+    """The checksum is last, so trust nothing until the end has been reached."""
     try:
         with gzip.open(path) as lines:
             header = lines.readline(_LONGEST_HEADER)
-            _check_header(path, json.loads(header))
+            format = _format(path, json.loads(header))
             checksum = hashlib.sha256(header)
             for line in lines:
                 value = json.loads(line)
@@ -63,7 +69,7 @@ def read_backup(path: Path) -> Iterator[Item | Blob]:
                         return
                     break
                 checksum.update(line)
-                yield _decoded(value)
+                yield _decoded(upgraded(value, format, UPGRADES))
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, KeyError, TypeError, RecursionError):
         pass
     except OSError as error:
@@ -71,12 +77,14 @@ def read_backup(path: Path) -> Iterator[Item | Blob]:
     raise BadBackup(f"{path}: it is damaged, cut short, or not a file that `heeler export` wrote.")
 
 
-def _check_header(path: Path, header: Json) -> None:
-    if header[_HEADER] > FORMAT:
-        raise BadBackup(f"{path}: a newer Heeler wrote it, in format {header[_HEADER]}. Upgrade this one.")
+def _format(path: Path, header: Json) -> int:
+    format: int = header[_HEADER]
+    if format > FORMAT:
+        raise BadBackup(f"{path}: a newer Heeler wrote it, in format {format}. Upgrade this one.")
+    return format
 
 
 def _decoded(value: Json) -> Item | Blob:
     if "blob" in value:
         return Blob(str(value["workspace"]), base64.b64decode(value["blob"], validate=True))
-    return replace(_ITEM.validate_python(value["item"]), version=ABSENT)
+    return _ITEM.validate_python(value["item"])

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from heeler.store.limits import partition_key
-from heeler.store.table import Due, Item, Key
+from heeler.store.table import Due, Item, Key, Put
 
 DUE_INDEX = "due"
 DUE_SHARDS = 4
@@ -54,13 +54,13 @@ def encode_number(number: float) -> Attributes:
     return {"N": str(number)}
 
 
-def encode_next(item: Item, write_id: str) -> Attributes:
-    """The item as a put stores it: at its next version."""
+def encode_put(put: Put, write_id: str) -> Attributes:
+    item = put.item
     attributes = encode_key(item.key) | {
         "k": {"S": item.kind},
         "f": encode_number(item.format),
         "b": {"S": item.data},
-        "v": encode_number(item.version + 1),
+        "v": encode_number(put.next_version),
         "w": {"S": write_id},
     }
     if item.failures:

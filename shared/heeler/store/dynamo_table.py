@@ -12,7 +12,7 @@ from botocore.exceptions import ClientError
 from heeler.store import dynamo_schema as schema
 from heeler.store.aws_errors import as_store_error, error_code, error_codes
 from heeler.store.limits import LARGEST_NUMBER, check_commit, check_key, check_query
-from heeler.store.table import ABSENT, Check, Conflict, Delete, Due, Item, Key, Put, StoreError, Write
+from heeler.store.table import ABSENT, Check, Delete, Due, Item, Key, Put, StoreError, Write, conflict
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -132,7 +132,7 @@ class DynamoTable:
         elif isinstance(first, Check) or (isinstance(first, Delete) and first.version == ABSENT):
             stored = self.get(first.key)
             if (stored.version if stored else ABSENT) != first.version:
-                raise _conflict(first)
+                raise conflict(first)
         else:
             self._write_one(first, write_id)
 
@@ -144,7 +144,7 @@ class DynamoTable:
         except ClientError as error:
             for write, reason in zip(writes, error.response.get("CancellationReasons", []), strict=False):
                 if reason.get("Code") == "ConditionalCheckFailed":
-                    raise _conflict(write) from None
+                    raise conflict(write) from None
             raise
 
     def _write_one(self, write: Put | Delete, write_id: str) -> None:
@@ -159,7 +159,7 @@ class DynamoTable:
             if error.response.get("ResponseMetadata", {}).get("RetryAttempts"):
                 self._settle_resent(write, write_id, error)
             elif error_code(error) == "ConditionalCheckFailedException":
-                raise _conflict(write) from None
+                raise conflict(write) from None
             else:
                 raise
 
@@ -169,7 +169,7 @@ class DynamoTable:
             if schema.decode_write_id(stored) == write_id:
                 return
             if schema.decode_item(stored).version == write.version + 1:
-                raise _conflict(write) from None
+                raise conflict(write) from None
         raise StoreError(
             f"{self._place}: a write was sent more than once and ended in {error_code(error)}. "
             "It may or may not have been made: read the item again."
@@ -178,7 +178,7 @@ class DynamoTable:
     def _request(self, write: Write, write_id: str) -> dict[str, Any]:
         request: dict[str, Any] = {"TableName": self._name}
         if isinstance(write, Put):
-            request["Item"] = schema.encode_next(write.item, write_id)
+            request["Item"] = schema.encode_put(write, write_id)
         else:
             request["Key"] = schema.encode_key(write.key)
         if write.version == ABSENT:
@@ -187,7 +187,3 @@ class DynamoTable:
             request["ConditionExpression"] = "v = :v"
             request["ExpressionAttributeValues"] = {":v": schema.encode_number(write.version)}
         return request
-
-
-def _conflict(write: Write) -> Conflict:
-    return Conflict(f"{write.key} is not at version {write.version}")

@@ -1,10 +1,9 @@
 """The blob store on one machine: a folder for each workspace, a file for each blob."""
 
-import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from heeler.core.whole_files import PRIVATE, sync_folder, written_whole
 from heeler.store.blobs import blob_folder, blob_name, digest_of, missing, only_digests, verified
 from heeler.store.table import StoreError
 
@@ -17,13 +16,15 @@ class FileBlobs:
         digest = digest_of(data)
         path = self._root / blob_name(workspace, digest)
         try:
-            if not (path.exists() and path.read_bytes() == data):
+            if path.exists() and path.read_bytes() == data:
+                sync_folder(path.parent)  # whoever wrote it may have been killed before that
+            else:
                 self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
                 path.parent.mkdir(mode=0o700, exist_ok=True)
-                _write_whole(path, data)
-            # Even if the file was there: whoever wrote it may have been killed before this point.
-            for folder in (path.parent, self._root, self._root.parent):
-                _sync_folder(folder)
+                with written_whole(path, mode=PRIVATE) as file:
+                    file.write(data)
+            sync_folder(self._root)
+            sync_folder(self._root.parent)
         except OSError as error:
             raise StoreError(
                 f"{path}: cannot write the blob: {error.strerror}. Check the disk's space and permissions."
@@ -50,27 +51,3 @@ class FileBlobs:
             return iter(())
         except OSError as error:
             raise StoreError(f"{folder}: cannot list the blobs: {error.strerror}.") from error
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
-    partial = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _sync_folder(folder: Path) -> None:
-    """A new name survives a power cut only once its folder is on the disk."""
-    if os.name != "posix":
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

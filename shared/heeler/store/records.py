@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from heeler.core.upgrades import Upgrades, check_upgrades
 from heeler.store.queue import Lane
 from heeler.store.table import ABSENT
 
@@ -33,10 +34,17 @@ class Record(Part):
     KIND: ClassVar[str]
     FORMAT: ClassVar[int] = 1
     """Raise it whenever the fields change, so that older code refuses the record instead of misreading it."""
+    UPGRADES: ClassVar[Upgrades] = ()
+    """A record of an older format goes through these when it is read. Its next save stores the result."""
 
     version: int = Field(default=ABSENT, exclude=True)
     """The version that was read, which a write then expects."""
     expires_at: float | None = Field(default=None, exclude=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        super().__pydantic_init_subclass__(**options)
+        check_upgrades(cls.__name__, cls.FORMAT, cls.UPGRADES)
 
     @property
     def address(self) -> Address:

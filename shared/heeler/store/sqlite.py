@@ -1,5 +1,6 @@
-"""The SQLite file that holds the table and the queue: its schema, connections, transactions and errors."""
+"""The SQLite file that holds the table and the queue: its connections and transactions."""
 
+import logging
 import sqlite3
 import threading
 import time
@@ -8,53 +9,17 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from heeler.store import sqlite_schema
+from heeler.store.sqlite_errors import DAMAGED, LOCKED, is_busy, store_error
 from heeler.store.table import StoreError
 
-SCHEMA_VERSION = 1
+log = logging.getLogger(__name__)
+
 MAX_IDLE_CONNECTIONS = 8
-
-_SCHEMA = (
-    # `data` comes last, so that reading a version does not walk through a large value.
-    """CREATE TABLE items (
-        workspace TEXT NOT NULL,
-        partition_key TEXT NOT NULL,
-        sort_key TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        format INTEGER NOT NULL,
-        version INTEGER NOT NULL,
-        due_at REAL,
-        failures INTEGER NOT NULL,
-        expires_at REAL,
-        data TEXT NOT NULL,
-        PRIMARY KEY (workspace, partition_key, sort_key)
-    )""",
-    "CREATE INDEX items_due ON items (due_at, workspace, partition_key, sort_key) WHERE due_at IS NOT NULL",
-    "CREATE INDEX items_expiring ON items (expires_at) WHERE expires_at IS NOT NULL",
-    # AUTOINCREMENT never reuses an id, so an old receipt cannot name a new message.
-    """CREATE TABLE messages (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        lane TEXT NOT NULL,
-        visible_at REAL NOT NULL,
-        body TEXT NOT NULL
-    )""",
-    "CREATE INDEX messages_visible ON messages (lane, visible_at)",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
-)
-
-_LOCKED = "the database is locked. Try again, or close the other program that is writing to it."
-_DAMAGED = "the database is damaged. Restore it from a backup, or move it aside to start afresh."
-_FORBIDDEN = "the database cannot be opened for writing. Check the permissions of the file and its folder."
-_PROBLEMS = {
-    sqlite3.SQLITE_BUSY: _LOCKED,
-    sqlite3.SQLITE_LOCKED: _LOCKED,
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_CANTOPEN: _FORBIDDEN,
-    sqlite3.SQLITE_READONLY: _FORBIDDEN,
-    sqlite3.SQLITE_PERM: _FORBIDDEN,
-    sqlite3.SQLITE_FULL: "the disk is full. Free some space; what was saved before is safe.",
-    sqlite3.SQLITE_IOERR: "the disk failed to read or write. Check that it is sound and not full.",
-}
+LOCK_WAIT = 10.0
+_ONE_WAIT = 0.25
+"""SQLite waits no longer at a time, since Ctrl-C cannot interrupt it."""
+_SAY_AFTER = 3.0
 
 # Closing any descriptor of a file drops every lock that the process holds on it. So no thread may
 # connect while another still has the new file open.
@@ -72,13 +37,14 @@ class Database:
         path: Path,
         *,
         synchronous: Literal["FULL", "NORMAL", "OFF"] = "FULL",
-        busy_timeout: float = 30.0,
+        busy_timeout: float = LOCK_WAIT,
     ) -> None:
         self.path = path.absolute()
         self._synchronous = synchronous
         self._busy_timeout = busy_timeout
         self._idle: list[sqlite3.Connection] = []
         self._closed = False
+        self._locked_out = False
         self._pool_lock = threading.Lock()
         # SQLite's own wait is a poll with growing sleeps. Threads take turns here instead.
         self._write_lock = threading.Lock()
@@ -92,21 +58,22 @@ class Database:
     def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         """The rows of one statement. It takes no write lock and waits for no writer."""
         with self._connection() as connection:
-            return connection.execute(sql, parameters).fetchall()
+            return self._patiently(connection, sql, parameters).fetchall()
 
     def stream(self, sql: str) -> Iterator[Any]:
         """Like `read`, a row at a time. All come from one moment, whatever is written meanwhile."""
-        with self._connection() as connection, closing(connection.execute(sql)) as rows:
+        with self._connection() as connection, closing(self._patiently(connection, sql)) as rows:
             yield from rows
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
         """A transaction that holds the write lock from its start. An exception rolls it back."""
-        if not self._write_lock.acquire(timeout=self._busy_timeout):
-            raise self._error(_LOCKED)
+        if not self._write_lock.acquire(timeout=3 * self._busy_timeout):
+            raise self._error(LOCKED)
         try:
             with self._connection() as connection, connection:
-                connection.execute("BEGIN IMMEDIATE")
+                self._patiently(connection, "BEGIN IMMEDIATE")
+                self._locked_out = False
                 yield connection
         finally:
             self._write_lock.release()
@@ -128,8 +95,27 @@ class Database:
             finally:
                 self._give_back(connection)
         except sqlite3.DatabaseError as error:
-            problem = _PROBLEMS.get(_primary_code(error), f"the database cannot be used: {error}.")
-            raise self._error(problem) from error
+            raise store_error(self.path, error) from error
+
+    def _patiently(
+        self, connection: sqlite3.Connection, sql: str, parameters: Sequence[object] = ()
+    ) -> sqlite3.Cursor:
+        """Waits out another program's lock. After one vain wait, none is long until a write gets in."""
+        began, said = time.monotonic(), False
+        while True:
+            try:
+                return connection.execute(sql, parameters)
+            except sqlite3.OperationalError as error:
+                if not is_busy(error):
+                    raise
+                waited = time.monotonic() - began
+                if self._locked_out or waited >= self._busy_timeout:
+                    self._locked_out = True
+                    raise
+            if waited >= _SAY_AFTER and not said:
+                log.warning("%s: waiting for another program to unlock the database.", self.path)
+                said = True
+            time.sleep(0.01)  # some statements, such as the switch to WAL, fail without waiting
 
     def _borrow(self) -> sqlite3.Connection:
         with self._pool_lock:
@@ -141,13 +127,13 @@ class Database:
         connection = sqlite3.connect(
             f"{self.path.as_uri()}?mode=rw",
             uri=True,
-            timeout=self._busy_timeout,
+            timeout=min(self._busy_timeout, _ONE_WAIT),
             isolation_level=None,
             check_same_thread=False,
         )
         connection.text_factory = self._text
         try:
-            connection.execute(f"PRAGMA synchronous = {self._synchronous}")
+            self._patiently(connection, f"PRAGMA synchronous = {self._synchronous}")
             # On macOS a plain fsync leaves the data in the drive's cache.
             connection.execute(f"PRAGMA fullfsync = {self._synchronous == 'FULL'}")
         except BaseException:
@@ -167,7 +153,7 @@ class Database:
         try:
             return str(stored, "utf-8")
         except UnicodeDecodeError:
-            raise self._error(_DAMAGED) from None
+            raise self._error(DAMAGED) from None
 
     def _create_file(self) -> None:
         """SQLite gives its side files the permissions of this one."""
@@ -183,44 +169,12 @@ class Database:
             ) from error
 
     def _prepare(self) -> None:
-        with self._connection() as connection:
-            fresh = self._is_fresh(connection)
-            self._switch_to_wal(connection)
-        if fresh:
+        # Before the switch to WAL, so that a file that is refused is not changed.
+        version = sqlite_schema.checked_version(self.path, *self.read(sqlite_schema.VERSION)[0])
+        self.read("PRAGMA journal_mode = WAL")
+        if version < len(sqlite_schema.STEPS):
             with self.write() as connection:
-                if self._is_fresh(connection):  # Another process may have come first.
-                    for statement in _SCHEMA:
-                        connection.execute(statement)
-
-    def _is_fresh(self, connection: sqlite3.Connection) -> bool:
-        [(version, tables)] = connection.execute(
-            "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
-        )
-        if version > SCHEMA_VERSION:
-            raise self._error(
-                f"a newer Heeler wrote this database (schema {version}; this one knows {SCHEMA_VERSION}). "
-                "Upgrade Heeler."
-            )
-        if tables and not version:
-            raise self._error("this is another program's database. Move it, or give Heeler another home.")
-        return not version
-
-    def _switch_to_wal(self, connection: sqlite3.Connection) -> None:
-        """When two processes switch at once, SQLite fails one of them at once, despite the time-out."""
-        deadline = time.monotonic() + self._busy_timeout
-        while True:
-            try:
-                connection.execute("PRAGMA journal_mode = WAL").fetchall()
-                return
-            except sqlite3.OperationalError as error:
-                if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() >= deadline:
-                    raise
-                time.sleep(0.01)
+                sqlite_schema.upgrade(self.path, connection)
 
     def _error(self, problem: str) -> StoreError:
         return StoreError(f"{self.path}: {problem}")
-
-
-def _primary_code(error: sqlite3.Error) -> int:
-    """Errors that Python raises by itself have no code."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF

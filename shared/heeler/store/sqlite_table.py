@@ -2,17 +2,18 @@
 
 import math
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from heeler.store.limits import check_commit, check_key, check_query
 from heeler.store.sqlite import Database
-from heeler.store.table import ABSENT, Conflict, Delete, Due, Item, Key, Put, Write
+from heeler.store.table import ABSENT, Conflict, Delete, Due, Item, Key, Put, Write, conflict
 
 DUE_PAGE = 100
 PURGE_BATCH = 500
 
 _COLUMNS = "workspace, partition_key, sort_key, kind, format, data, version, due_at, failures, expires_at"
+_PUT = f"REPLACE INTO items ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)"
 _AT_KEY = "workspace = ? AND partition_key = ? AND sort_key = ?"
 _DUE_ORDER = "due_at, workspace, partition_key, sort_key"
 
@@ -60,6 +61,13 @@ class SqliteTable:
             for write in writes:
                 _apply(connection, write)
 
+    def load(self, items: Iterable[Item], *, overwrite: bool) -> None:
+        """Makes these the only items, in one transaction. Without `overwrite`, any other is a Conflict."""
+        with self._database.write() as connection:
+            if connection.execute("DELETE FROM items").rowcount and not overwrite:
+                raise Conflict("The table is not empty.")
+            connection.executemany(_PUT, (_row(item, item.version) for item in items))
+
     def scan(self) -> Iterator[Item]:
         return map(_item, self._database.stream(f"SELECT {_COLUMNS} FROM items"))
 
@@ -95,17 +103,14 @@ class SqliteTable:
 def _apply(connection: sqlite3.Connection, write: Write) -> None:
     row = connection.execute(f"SELECT version FROM items WHERE {_AT_KEY}", write.key).fetchone()
     if (row[0] if row else ABSENT) != write.version:
-        raise Conflict(f"{write.key} is not at version {write.version}")
+        raise conflict(write)
     if isinstance(write, Put):
-        connection.execute(
-            f"REPLACE INTO items ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)", _next_row(write.item)
-        )
+        connection.execute(_PUT, _row(write.item, write.next_version))
     elif isinstance(write, Delete):
         connection.execute(f"DELETE FROM items WHERE {_AT_KEY}", write.key)
 
 
-def _next_row(item: Item) -> tuple[object, ...]:
-    version = item.version + 1
+def _row(item: Item, version: int) -> tuple[object, ...]:
     return (
         *item.key,
         item.kind,

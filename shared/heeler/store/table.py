@@ -54,6 +54,12 @@ class Put:
     """Stores `item` as version `item.version + 1`, if the stored one is at `item.version`."""
 
     item: Item
+    as_version: int | None = None
+    """Only for an import, which stores an item at the version that it had."""
+
+    @property
+    def next_version(self) -> int:
+        return self.as_version or self.item.version + 1
 
     @property
     def key(self) -> Key:
@@ -81,6 +87,10 @@ class Check:
 
 
 Write = Put | Delete | Check
+
+
+def conflict(write: Write) -> Conflict:
+    return Conflict(f"{write.key} is not at version {write.version}")
 
 
 class Due(NamedTuple):

@@ -4,17 +4,15 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
-
-from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from heeler.core.clock import Clock
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json, canonical
 from heeler.store.blobs import Blobs
+from heeler.store.encoding import UnreadableRecord as UnreadableRecord
+from heeler.store.encoding import check_known, decode, encode
 from heeler.store.queue import MAX_DELAY, Lane, Message, Queue
 from heeler.store.records import Address, Change, Drop, Expect, Indexed, Record, Save, Work
 from heeler.store.table import ABSENT, Check, Conflict, Delete, Item, Key, Put, StoreError, Table, Write
@@ -28,10 +26,6 @@ MAX_INLINE_BYTES = 128 * 1024
 """A larger record goes to the blob store, and its item holds only the hash."""
 _IN_BLOB = "blob:"
 _TRIES = 8
-
-
-class UnreadableRecord(HeelerError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -89,25 +83,11 @@ class Workspace:
         return self._backends.table.query(self.id, partition, prefix, limit=limit)
 
     def parse(self, model: type[R], item: Item) -> R:
-        name = f"The stored record {item.key.partition}/{item.key.sort}"
-        if item.kind != model.KIND:
-            raise UnreadableRecord(f'{name} is of kind "{item.kind}", where "{model.KIND}" belongs.')
-        if item.format > model.FORMAT:
-            raise UnreadableRecord(
-                f"{name} has format {item.format}, and this Heeler knows formats up to {model.FORMAT}. "
-                "A newer Heeler wrote it: upgrade this one."
-            )
+        check_known(model, item)
         data: str | bytes = item.data
         if item.data.startswith(_IN_BLOB):
             data = self._backends.blobs.get(self.id, item.data.removeprefix(_IN_BLOB))
-        try:
-            record = _from_json(model, data)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            where = ".".join(map(str, fault["loc"])) or "its JSON"
-            raise UnreadableRecord(f"{name} is damaged: {where}: {fault['msg']}.") from None
-        due = {"due_at": item.due_at} if isinstance(record, Work) else {}
-        return record.model_copy(update={"version": item.version, "expires_at": item.expires_at, **due})
+        return decode(model, item, data)
 
     def commit(self, changes: Sequence[Change]) -> None:
         """All or nothing; raises Conflict. Then sends a hint for the work that falls due soon."""
@@ -162,12 +142,15 @@ class Workspace:
         record = change.record
         if not isinstance(record, Indexed) or isinstance(change, Expect):
             return
-        stored = None if record.version == ABSENT else self.get(type(record), record.address)
-        old = {entry.address: entry for entry in stored.entries()} if stored else {}
+        stored = None if record.version == ABSENT else self.item(record.address)
+        old = {entry.address: entry for entry in self.parse(type(record), stored).entries()} if stored else {}
+        # An older format may have had other entries than those worked out here.
+        is_old = stored is not None and stored.format < record.FORMAT
         new = {entry.address: entry for entry in record.entries()} if isinstance(change, Save) else {}
         for address, entry in (old | new).items():
-            if old.get(address) != new.get(address):
-                item = self.item(address)
+            if is_old or old.get(address) != new.get(address):
+                if item := self.item(address):
+                    check_known(type(entry), item)
                 entry = entry.but(version=item.version if item else ABSENT)
                 yield Save(entry) if address in new else Drop(entry)
 
@@ -178,29 +161,11 @@ class Workspace:
             return Delete(key, record.version)
         if isinstance(change, Expect):
             return Check(key, record.version)
-        data = _to_json(record)
+        data = encode(record)
         if len(encoded := data.encode()) > MAX_INLINE_BYTES:
             data = _IN_BLOB + self._backends.blobs.put(self.id, encoded)
         due_at = record.due_at if isinstance(record, Work) else None
         return Put(Item(key, record.KIND, record.FORMAT, data, record.version, due_at, 0, record.expires_at))
-
-
-def _to_json(record: Record) -> str:
-    try:
-        return record.model_dump_json()
-    except PydanticSerializationError:
-        # Text cut in the middle of an emoji holds half a surrogate pair. Only Python's JSON carries that.
-        return json.dumps(record.model_dump(), default=to_jsonable_python)
-
-
-def _from_json(model: type[R], data: str | bytes) -> R:
-    try:
-        return model.model_validate_json(data)
-    except ValidationError as error:
-        if error.errors()[0]["type"] == "json_invalid":
-            with suppress(ValueError, RecursionError):
-                return model.model_validate(json.loads(data), strict=False)
-        raise
 
 
 def hint_for(key: Key) -> str:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from heeler.core import values
+from heeler.core.upgrades import Upgrades, check_upgrades, upgraded
 from heeler.core.values import Json
 from heeler.trees.builder import build
 from heeler.trees.errors import TreeError
@@ -12,6 +13,9 @@ from heeler.trees.nodes.composites import Reload, Tree
 
 FORMAT = 1
 """Covers the JSON's shape and the way that node ids are derived from it, since runs remember those ids."""
+UPGRADES: Upgrades = ()
+"""They change only what the nodes are built from. The stored text and its digest stay, as runs name them."""
+check_upgrades("A tree's definition", FORMAT, UPGRADES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +59,7 @@ class Definition:
                     f"reads up to format {FORMAT}. Upgrade Heeler."
                 )
             text = values.canonical(data)
-            tree = build(json.loads(text)["tree"], data["origin"])
+            tree = build(upgraded(json.loads(text), data["format"], UPGRADES)["tree"], data["origin"])
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise TreeError(
                 "This is not a stored tree, or it is damaged. Load its Lua file again."

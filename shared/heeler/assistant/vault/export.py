@@ -1,5 +1,6 @@
 """Writes the vault's notes to a folder, as Markdown files."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from heeler.assistant.vault.notes import VaultNote
 from heeler.core.clock import as_datetime
 from heeler.core.errors import UsageError
+from heeler.core.whole_files import written_whole
 
 _MAX_WORDS_BYTES = 80
 
@@ -38,12 +40,8 @@ def export(notes: Iterable[VaultNote], folder: Path) -> Exported:
 
 
 def _write(path: Path, text: str) -> bool:
-    try:
-        with path.open("xb") as file:
-            file.write(text.encode(errors="replace"))
-    except FileExistsError:
+    if os.path.lexists(path):
         return False
-    except OSError:
-        path.unlink(missing_ok=True)  # or the next export would keep half a note
-        raise
+    with written_whole(path, replace=False, durable=False) as file:
+        file.write(text.encode(errors="replace"))
     return True

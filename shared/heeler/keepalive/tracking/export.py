@@ -1,12 +1,13 @@
 """Writes the status of every pull request to a folder. A reader never sees half of a file."""
 
 import json
-import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from heeler.core.errors import HeelerError
+from heeler.core.whole_files import written_whole
+from heeler.keepalive.github_app.records import watching_workspaces
 from heeler.keepalive.ledger import ledgers_of
 from heeler.keepalive.overview import Row, standing_under
 from heeler.keepalive.pauses import pauses_of
@@ -21,13 +22,17 @@ METRICS = "keepalive_metrics.ndjson"
 ARCHIVE = "archive"
 
 
-def export(workspace: Workspace, folder: Path) -> int:
+def export(anywhere: Workspace, folder: Path) -> int:
     """The number of pull requests. An index is written after the pages that it links to."""
-    names = [*(watch.repo for watch in watches_of(workspace)), *tracked_repos(workspace)]
+    repos = {
+        name.lower(): (workspace, name)
+        for workspace in watching_workspaces(anywhere)
+        for name in [*(watch.repo for watch in watches_of(workspace)), *tracked_repos(workspace)]
+    }
     listed: list[tuple[Row, str]] = []
     moved: list[Path] = []
     try:
-        for key, repo in sorted({name.lower(): name for name in names}.items()):
+        for key, (workspace, repo) in sorted(repos.items()):
             current, old_places = _export_repo(workspace, repo, folder / key)
             listed += [(row, f"{key}/{_name(row)}") for row in current]
             moved += old_places
@@ -72,9 +77,5 @@ def _write(path: Path, text: str) -> None:
         if path.read_bytes() == data:
             return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(path, durable=False) as file:
+        file.write(data)
