@@ -98,7 +98,8 @@ class Pr:
     def comment(self, text="On it.", by=CODEX):
         id = next(self._ids)
         url = f"{self.snapshot.pull.url}#issuecomment-{id}"
-        comment = Comment(id=id, author=by, body=text, url=url, created_at=self.now, updated_at=self.now)
+        who = {"author": by, "author_association": "OWNER" if by == OWNER else "NONE"}
+        comment = Comment(id=id, body=text, url=url, created_at=self.now, updated_at=self.now, **who)
         return self.but(comments=(*self.snapshot.comments, comment), updated_at=self.now)
 
     def edit_comment(self, index, text):

@@ -122,7 +122,13 @@ def test_a_persons_summons_is_waited_for():
 
 @pytest.mark.parametrize(
     ("text", "by"),
-    [("@codex review", OWNER), ("@codex-fan hi", OWNER), ("a@codex.dev", OWNER), ("@codex", ACTIONS)],
+    [
+        ("@codex review", OWNER),
+        ("@codex-fan hi", OWNER),
+        ("a@codex.dev", OWNER),
+        ("@codex", ACTIONS),
+        ("@codex", STRANGER),
+    ],
 )
 def test_what_is_no_summons(text, by):
     assert Pr().comment(text, by=by).reason == "next-tasks"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from heeler.keepalive import markers
-from heeler.keepalive.identities import agent_behind, is_among, is_person, is_trusted
+from heeler.keepalive.identities import agent_behind, is_among, is_trusted, may_summon
 from heeler.keepalive.ledger import Ledger, Refusal, Sign, Start
 from heeler.keepalive.profiles import Agent, begins_with, holds
 from heeler.keepalive.quoting import link
@@ -48,7 +48,7 @@ def signals_of(snapshot: Snapshot, settings: Settings) -> list[Signal]:
 
 def summoned_by(comment: Comment, snapshot: Snapshot, settings: Settings) -> list[str]:
     """The agents that a person's comment calls on. Agents match raw text, so this does too."""
-    if not is_person(comment.author, settings) or _is_marked(comment, snapshot, settings):
+    if not may_summon(comment, settings) or _is_marked(comment, snapshot, settings):
         return []
     return [
         name

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 
 from heeler.keepalive.settings import Settings
-from heeler.services.github.models import Pull, User
+from heeler.services.github.models import Comment, Pull, User
+
+# A member whose membership is private shows to some tokens as a mere contributor.
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR")
 
 
 def is_among(user: User | None, logins: Iterable[str]) -> bool:
@@ -33,6 +36,12 @@ def is_vouched_for(author: User | None, settings: Settings) -> bool:
 
 def is_person(user: User | None, settings: Settings) -> bool:
     return user is not None and not user.is_bot and agent_behind(user, settings) is None
+
+
+def may_summon(comment: Comment, settings: Settings) -> bool:
+    """Agents ignore a stranger, who could otherwise hold every round back by calling on one."""
+    is_known = comment.author_association in _INSIDERS or is_vouched_for(comment.author, settings)
+    return is_known and is_person(comment.author, settings)
 
 
 def agent_for(pull: Pull, settings: Settings) -> str:

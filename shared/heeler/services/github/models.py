@@ -100,6 +100,7 @@ class Comment(Model):
     """Its web page."""
     created_at: datetime
     updated_at: datetime
+    author_association: str = "NONE"
     reactions: dict[str, int] = {}
     """The count of each kind that it has, such as "eyes"."""
 

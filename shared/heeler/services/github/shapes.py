@@ -144,6 +144,7 @@ def comment(raw: Json) -> Comment:
         url=raw.get("html_url") or "",
         created_at=raw["created_at"],
         updated_at=raw.get("updated_at") or raw["created_at"],
+        author_association=raw.get("author_association") or "NONE",
         reactions={kind: n for kind, n in counts.items() if n and type(n) is int and kind != "total_count"},
     )
 
