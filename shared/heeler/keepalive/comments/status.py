@@ -9,6 +9,7 @@ from heeler.keepalive.comments.receipt import receipt
 from heeler.keepalive.ledger import Dispatch
 from heeler.keepalive.look import Look
 from heeler.keepalive.reasons import Reason, Verdict
+from heeler.keepalive.writes import Escalate, SendDispatch
 
 _HEADLINES = {
     Verdict.ROUND: "working",
@@ -44,9 +45,7 @@ def shows_a_round(text: str) -> bool:
 
 
 def can_wait(look: Look, shown: str) -> bool:
-    """The wait for CI that ends every round is not worth an edit, and the read that follows each edit."""
-    is_passing = look.decision.reason in (Reason.CI_PENDING, Reason.CI_RERUN) and not look.decision.tell
-    return is_passing and shows_a_round(shown) and not any(_notes(look))
+    return look.decision.is_passing and shows_a_round(shown) and not any(_notes(look))
 
 
 def _heading(reason: Reason) -> str:
@@ -77,7 +76,7 @@ def _notes(look: Look) -> Iterator[str]:
         yield "It was ejected from the merge queue."
     if (latest := ledger.latest) and latest.dispatch is Dispatch.UNKNOWN and latest.outcome is None:
         yield f"It is not known whether round {latest.round}'s dispatch arrived. It is not sent twice."
-    if ledger.problem and ledger.problem.kind in ("keepalive.dispatch", "keepalive.escalate"):
+    if ledger.problem and ledger.problem.kind in (SendDispatch.KIND, Escalate.KIND):
         yield f"A write keeps failing: {ledger.problem.error}"
 
 
