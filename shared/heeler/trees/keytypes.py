@@ -51,8 +51,10 @@ def type_named(name: str) -> Any:
 def conform(key: str, value: Json, kind: object) -> object:
     """The value as an instance of the type. Nothing is coerced, and an error never shows the value."""
     adapter = _adapter(type_named(kind) if isinstance(kind, str) else kind)
+    # Half of an emoji is still text, but pydantic's parser refuses its escape.
+    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
     try:
-        return adapter.validate_json(json.dumps(value), strict=True)
+        return adapter.validate_json(data, strict=True)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, (key, *fault["loc"])))

@@ -1,5 +1,6 @@
 import pytest
 
+from heeler.trees.memory_run import TreeRun
 from heeler.trees.messages import Status
 from tests.trees.running import FLAG, LOOK, NO, START, YES, Run, noting, setting, told
 
@@ -110,3 +111,9 @@ def test_a_tool_makes_one_request_and_tells_how_it_went(keys):
     assert [(e["type"], e["error"]) for e in told(run.answer(error="No."), "tool.")] == [
         ("tool.call.failure", "No.")
     ]
+
+
+def test_text_that_was_cut_inside_an_emoji_fits_the_type_string():
+    source = 'return BT.tree("t", { blackboard = { said = "string" }, BT.always_succeed() })'
+    run = TreeRun(source, {"said": "half \ud83d"})
+    assert (run.run(), run.blackboard) == ("success", {"said": "half \ud83d"})
