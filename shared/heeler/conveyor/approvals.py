@@ -10,7 +10,7 @@ from heeler.conveyor.kinds import TableKind
 from heeler.conveyor.moves import Move
 from heeler.conveyor.proposals import POLICY, Proposal, Proposals
 from heeler.conveyor.records import OPERATOR, Action, Approval, Proposer, State, Vote
-from heeler.core.errors import HeelerError, RetryLater
+from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.core.validation import Invalid
 from heeler.core.values import Json
 from heeler.store.records import Change
@@ -21,7 +21,7 @@ MAX_REASON = 2000
 _ID = re.compile(r"[0-9a-f]{24}")
 
 
-class NoSuchAction(HeelerError):
+class NoSuchAction(UsageError):
     pass
 
 

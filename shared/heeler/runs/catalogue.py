@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from heeler.core.errors import HeelerError, did_you_mean
+from heeler.core.errors import UsageError, did_you_mean
 from heeler.core.lru import Lru
 from heeler.runs.versions import stored_tree, stored_versions
 from heeler.store.workspace import Workspace
 from heeler.trees.definition import Definition
 
 
-class NoSuchTree(HeelerError):
+class NoSuchTree(UsageError):
     pass
 
 

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
+from heeler.core.errors import UsageError
 from heeler.runs.records import LIVE, LOG, Entry, Head, Pending, partition
-from heeler.store.workspace import UnreadableRecord, Workspace
+from heeler.store.workspace import Workspace
 
 MAX_SIGNALS = 25
 
 
-class NoSuchRun(UnreadableRecord):
+class NoSuchRun(UsageError):
     def __init__(self, run: str) -> None:
         super().__init__(f'There is no run "{run}".')
 
