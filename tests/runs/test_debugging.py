@@ -20,7 +20,7 @@ def view(engine, tick=None):
 
 def test_a_run_pauses_at_a_breakpoint_and_goes_on_a_node_at_a_time(engine):
     engine.start(", ".join(f'BT.action("{id}", {{ id = "{id}", fn = "note" }})' for id in "abcd"))
-    engine.operations.set_breakpoints(engine.workspace, RUN.id, ["b"])
+    engine.operations.set_breakpoint(engine.workspace, RUN.id, "b", enabled=True)
     seen = []
     for operation in (engine.operations.step, engine.operations.resume, lambda *_: None):
         engine.sweep()
@@ -74,4 +74,4 @@ def test_a_step_whose_signals_and_requests_overflow_its_commit_takes_fewer_signa
 def test_a_breakpoint_that_could_never_fire_is_refused(engine):
     engine.start('BT.subtree_ref("inner")')
     with pytest.raises(UsageError, match='Use "inner"'):
-        engine.operations.set_breakpoints(engine.workspace, RUN.id, ["inner/(tree)"])
+        engine.operations.set_breakpoint(engine.workspace, RUN.id, "inner/(tree)", enabled=True)

@@ -12,7 +12,7 @@ from heeler.trees.definition import Definition
 from heeler.trees.loader import load_tree
 from heeler.trees.messages import Result, Signal, Status
 from heeler.trees.sources import Texts
-from heeler.trees.tick import halt, tick
+from heeler.trees.tick import open_requests, tick
 from tests.trees.running import LEAVES, NO, YES, Run, noting, script, setting
 
 LEAF_SOURCES = [
@@ -107,7 +107,7 @@ def test_storing_everything_after_each_tick_is_the_same_as_never_stopping(body, 
         gone = {*answered, *(request.id for request in live.cancelled)}
         outstanding = [id for id in outstanding if id not in gone] + [request.id for request in live.requests]
         asked = asked + [request.id for request in live.requests]
-        assert sorted(outstanding) == sorted(request.id for request in halt(definition, state))
+        assert sorted(outstanding) == sorted(request.id for request in open_requests(state))
         if live.status is Status.RUNNING:
             assert {"running", "paused"} & set(node_statuses(definition, state).values())
         else:

@@ -4,7 +4,7 @@ import pytest
 
 from heeler.trees.messages import Cancellation, Result, Signal, Status
 from heeler.trees.progress import Progress
-from heeler.trees.tick import carry_over, halt
+from heeler.trees.tick import carry_over, open_requests
 from heeler.trees.turn import MAX_UNHEARD_SIGNALS
 from tests.trees.running import FLAG, LOOK, NO, START, YES, Run, noting, setting, told, tree
 
@@ -82,12 +82,12 @@ def test_events_tell_what_each_tick_did():
 
 def test_halting_names_the_request_that_is_still_out():
     run = Run(f'{LOOK}, BT.propose("p", {{ kind = "k" }})')
-    assert halt(run.definition, None) == []
+    assert open_requests(None) == []
     run.tick()
     [request] = run.answer().requests
-    assert halt(run.definition, run.state) == [Cancellation(request.id, "action")]
+    assert open_requests(run.state) == [Cancellation(request.id, "action")]
     assert run.answer().status is Status.SUCCESS
-    assert halt(run.definition, run.state) == []
+    assert open_requests(run.state) == []
 
 
 def test_a_new_definition_keeps_the_inbox_and_reuses_no_request_id():
@@ -113,7 +113,7 @@ def test_a_new_definition_drops_the_scopes_of_the_old():
 def test_the_26th_request_of_a_tick_goes_out_on_the_next():
     run = Run(f"BT.parallel({', '.join([LOOK] * 26)})")
     assert [(len(run.tick().requests), run.last.wake_at) for _ in range(2)] == [(25, START), (1, None)]
-    assert len(halt(run.definition, run.state)) == 26
+    assert len(open_requests(run.state)) == 26
 
 
 def test_a_tick_stops_at_its_budget_or_when_its_time_is_up():

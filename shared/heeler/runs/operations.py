@@ -120,13 +120,8 @@ class Operations:
 
         return _change(workspace, run, one_more)
 
-    def set_breakpoints(self, workspace: Workspace, run: str, nodes: Iterable[str]) -> Head:
-        """Replaces them all. The run pauses just before one of these nodes starts."""
-        ids = _nodes(self._runs.catalogue.pinned(workspace, load(workspace, run).entry.definition), nodes)
-        return _change(workspace, run, lambda head: _live(head).but(breakpoints=ids))
-
     def set_breakpoint(self, workspace: Workspace, run: str, node: str, *, enabled: bool) -> Head:
-        """Leaves the others as they are, even if someone sets one at the same moment."""
+        """The run pauses just before that node starts. Another, set at the same moment, is kept."""
 
         def change(position: Position) -> Head:
             head = _live(position.head)

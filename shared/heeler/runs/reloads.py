@@ -10,7 +10,7 @@ from heeler.trees.definition import Definition
 from heeler.trees.errors import TreeError
 from heeler.trees.events import LOADED, RELOAD_COMPLETE, RELOAD_REQUESTED, UNLOADED
 from heeler.trees.messages import Cancellation
-from heeler.trees.tick import carry_over, halt
+from heeler.trees.tick import carry_over, open_requests
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Reloads:
             steps=0,
             woke_at=None,
         )
-        return head, entry, halt(old, last.state)
+        return head, entry, open_requests(last.state)
 
     def _newer(self, workspace: Workspace, head: Head, old: Definition) -> tuple[Head, Definition | None]:
         """A tree that was removed, or no longer loads, must not stop a run that works."""
@@ -57,10 +57,9 @@ class Reloads:
         except TreeError as error:
             log.warning("The run %s stays on the tree that it has: %s", head.id, error)
             return head, None
-        is_new = current is not None and current.digest != old.digest
-        return head.but(checked=checked), self._catalogue.keep(
-            workspace, current
-        ) if current and is_new else None
+        if current is None or current.digest == old.digest:
+            return head.but(checked=checked), None
+        return head.but(checked=checked), self._catalogue.keep(workspace, current)
 
 
 def loaded(definition: Definition) -> Json:

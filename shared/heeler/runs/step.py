@@ -35,7 +35,7 @@ from heeler.trees.definition import Definition
 from heeler.trees.events import STATUS_CHANGED
 from heeler.trees.leaves import Leaves
 from heeler.trees.messages import Result, Signal, Status
-from heeler.trees.tick import Tick, halt, tick
+from heeler.trees.tick import Tick, open_requests, tick
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ class Runs:
         """Ends a run from outside its tree. Its state is kept, so that it can be resumed."""
         head, last, _ = position
         now = workspace.now()
-        halted = halt(self.catalogue.pinned(workspace, last.definition), last.state)
+        halted = open_requests(last.state)
         interrupted = tuple(_interrupted(workspace, head.id, one.id, one.kind) for one in halted)
         head = head.but(status=Status.FAILURE, error=why, ended_at=now, due_at=None)
         entry = last.next(now, events=[status_event(head)], interrupted=interrupted)
@@ -232,7 +232,7 @@ class Runs:
         if outcome.at_boundary:
             head, entry = self._reloads.swap(workspace, head, entry, definition)
         busy = outcome.wake_at is not None and outcome.wake_at <= entry.at
-        if busy or entry.definition != definition.digest or halt(definition, entry.state):
+        if busy or entry.definition != definition.digest or open_requests(entry.state):
             return head, entry
         return head, entry.but(steps=0, woke_at=None)
 

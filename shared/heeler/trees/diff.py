@@ -1,10 +1,11 @@
 """What changed between two versions of a tree, node by node."""
 
+from heeler.core.logs import printable
 from heeler.core.values import Json, canonical
 from heeler.trees.catalogue import name_of
 from heeler.trees.definition import Definition
 from heeler.trees.nodes.base import Node
-from heeler.trees.show import printable, settings_of
+from heeler.trees.show import settings_of
 
 
 def diff(old: Definition, new: Definition) -> list[str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 
 from heeler.core.errors import UsageError, did_you_mean
+from heeler.core.logs import printable
 from heeler.core.values import Json
 from heeler.trees.catalogue import keys_of, name_of
 from heeler.trees.definition import Definition
@@ -19,7 +20,7 @@ def structure(definition: Definition, statuses: Mapping[str, str] | None = None)
 
 
 def show(definition: Definition, format: str = "ascii", statuses: Mapping[str, str] | None = None) -> str:
-    """`format` is one of FORMATS. `statuses`, from `debug.node_statuses`, lights the nodes."""
+    """`statuses`, from `debug.node_statuses`, lights the nodes."""
     if format not in _DRAWERS:
         raise UsageError(f'Unknown format "{format}".{did_you_mean(format, _DRAWERS)}')
     return "\n".join(_DRAWERS[format](structure(definition, statuses)))
@@ -29,11 +30,6 @@ def settings_of(node: Node) -> dict[str, Json]:
     """Those that the file gave, other than what every node has."""
     keys = [key for key in keys_of(type(node)) if key in node.model_fields_set]
     return node.model_dump(mode="json", include=set(keys) - {"id", "name", "description"})
-
-
-def printable(text: str) -> str:
-    """Control characters, which could drive a terminal or break a line, are shown as escapes."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def _structure(node: Node, statuses: Mapping[str, str] | None) -> Json:
@@ -110,4 +106,3 @@ _DRAWERS: dict[str, Callable[[Json], Iterator[str]]] = {
     "dot": _dot,
     "mermaid": _mermaid,
 }
-FORMATS = tuple(_DRAWERS)

@@ -101,8 +101,8 @@ def tick(
     )
 
 
-def halt(definition: Definition, state: Json | None) -> list[Cancellation]:
-    """The requests to cancel when a run is stopped in this state."""
+def open_requests(state: Json | None) -> list[Cancellation]:
+    """Those to cancel if a run is stopped in this state."""
     frames = Progress.from_json(state).all_frames()
     return [Cancellation(*request) for frame in frames for request in sorted(frame.requests.values())]
 

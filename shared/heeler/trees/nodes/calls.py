@@ -28,8 +28,7 @@ class Action(LeafNode):
         return [self.fn]
 
     def run(self, turn: Turn) -> Status:
-        args = self.args
-        status = call_leaf(turn, self.fn, {} if args == {} else plain_copy(args, '"args"'))
+        status = call_leaf(turn, self.fn, self.args)
         if status is FAILURE:
             return self.fail(turn, f'fn "{self.fn}" returned failure.')
         if status is RUNNING:
@@ -61,7 +60,7 @@ class Condition(LeafNode):
 
     def run(self, turn: Turn) -> Status:
         if self.fn:
-            status = call_leaf(turn, self.fn, {} if self.args == {} else plain_copy(self.args, '"args"'))
+            status = call_leaf(turn, self.fn, self.args)
             if status is RUNNING:
                 raise TreeError(f'fn "{self.fn}" returned RUNNING, which a condition cannot. Use an action.')
             holds = status is SUCCESS
@@ -74,6 +73,7 @@ def call_leaf(turn: Turn, fn: str, args: Json) -> Status:
     leaf = turn.leaves.get(fn)
     if leaf is None:
         raise TreeError(f'unknown fn "{fn}".{did_you_mean(fn, turn.leaves)}')
+    args = {} if args == {} else plain_copy(args, '"args"')
     try:
         answer: object = leaf(LeafContext(turn.blackboard, turn.now, args))
     except HeelerError as error:
