@@ -225,14 +225,10 @@ def test_required_checks_come_from_either_kind_of_protection(reader, repo, pull,
     assert reader.pull(NAME, 1).behind
 
 
-def test_compare_counts_both_ways_and_has_only_the_heads_changes(reader, repo, pull):
+def test_compare_counts_the_commits_that_the_head_lacks(reader, repo, pull):
     pull.push(files={"a.py": "one\n"})
     repo.put_file("b.py", "two\n")
-    found = reader.compare(NAME, "main", pull.head, "day")
-    assert (found.ahead_by, found.behind_by) == (2, 1)
-    assert [(each.path, each.status, each.patch) for each in found.files] == [
-        ("a.py", "added", "@@ -0,0 +1 @@\n+one")
-    ]
+    assert reader.compare(NAME, "main", pull.head, "day").behind_by == 1
     assert reader.compare(NAME, "main", "gone", "day") is None
 
 
@@ -256,9 +252,9 @@ def test_issue_is_told_from_a_pull_request(reader, repo, pull):
 def test_reviews_show_a_dismissal(reader, pull):
     pull.dismiss(pull.review(by="reviewer"))
     pull.review(body="Again")
-    assert [(each.author.login, each.state, each.commit_sha) for each in reader.reviews(NAME, 1, "day")] == [
-        ("reviewer", "DISMISSED", pull.head),
-        ("octo-owner", "CHANGES_REQUESTED", pull.head),
+    assert [(each.author.login, each.state) for each in reader.reviews(NAME, 1, "day")] == [
+        ("reviewer", "DISMISSED"),
+        ("octo-owner", "CHANGES_REQUESTED"),
     ]
 
 
@@ -296,12 +292,9 @@ def test_active_runs_leave_out_those_that_ended(reader, repo, pull):
     repo.end_run(repo.start_run("Agent"))
     repo.start_run("Agent", title="Agent for #1", file="agent.yml")
     pull.workflow_run("CI", "queued")
-    assert [
-        (each.path, each.display_title, each.head_branch, each.pulls)
-        for each in reader.active_runs(NAME, "day")
-    ] == [
-        (".github/workflows/ci.yml", pull.title, pull.branch, (1,)),
-        (".github/workflows/agent.yml", "Agent for #1", "main", ()),
+    assert [(each.display_title, each.pulls) for each in reader.active_runs(NAME, "day")] == [
+        (pull.title, (1,)),
+        ("Agent for #1", ()),
     ]
 
 
@@ -365,7 +358,7 @@ def test_create_label_says_whether_it_is_new(writer, repo):
 def test_open_pull_works_once_for_a_branch(writer, repo):
     sha = repo.push_branch("stranded")
     made = writer.open_pull(NAME, head="stranded", base="main", title="Title", draft=True)
-    assert (made.number, made.head_sha, made.draft, made.base_sha) == (1, sha, True, repo.tip.sha)
+    assert (made.number, made.head_sha, made.draft) == (1, sha, True)
     with pytest.raises(Rejected, match="already exists"):
         writer.open_pull(NAME, head="stranded", base="main", title="Title")
 
@@ -437,12 +430,3 @@ def test_approve_run_releases_a_forks(writer, repo):
     run = repo.open_pull(fork=True).run_ci(held=True)
     assert writer.approve_run(NAME, run.id)
     assert run.conclusion == "success"
-
-
-def test_rerequest_check_is_for_the_checks_own_app(writer, github, pull, hooks):
-    check = pull.check("test", "failure")
-    with pytest.raises(Forbidden):
-        writer.rerequest_check(NAME, check.id)
-    github.app = check.app
-    writer.rerequest_check(NAME, check.id)
-    assert hooks[-1][1]["action"] == "rerequested"

@@ -39,7 +39,7 @@ CASES = {
         [("Build", "queued")],
     ),
     "can_write": (("octocat", "stamp"), bool, True),
-    "compare": (("a", "b", "day"), lambda found: (found.behind_by, found.files[0].path), (2, "file1.txt")),
+    "compare": (("a", "b", "day"), lambda found: found.behind_by, 2),
     "issue": ((1, "day"), lambda issue: issue.body, "I'm having a problem with this."),
     "files": (
         (1, "day"),
@@ -53,7 +53,7 @@ CASES = {
         [(42, 2, False)],
     ),
     "reactions": ((1, "day"), lambda reactions: [each.content for each in reactions], ["heart"]),
-    "active_runs": (("day",), lambda runs: [each.head_branch for each in runs], ["master"]),
+    "active_runs": (("day",), lambda runs: [each.event for each in runs], ["push"]),
     "workflows": (("day",), lambda workflows: [each.name for each in workflows], ["CI", "Linter"]),
     "annotations": ((1, "day"), lambda found: (found[0].path, found[0].line), ("README.md", 2)),
     "jobs": ((1, "day"), lambda jobs: [each.name for each in jobs], ["build"]),
@@ -121,7 +121,6 @@ def test_every_method_whose_reply_has_a_body_is_tried():
         "log_excerpt",
         "rerun_failed_jobs",
         "rerun_workflow",
-        "rerequest_check",
         "approve_run",
     }
 

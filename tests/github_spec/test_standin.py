@@ -53,7 +53,6 @@ def busy_pull(repo, **options):
     pull.run_ci("failure", workflow="Build", job="build", annotations=[Annotation("a.py", 1, "Wrong")])
     repo.protect("test", merge_queue=True, by_ruleset=True)
     repo.push_branch("stranded")
-    repo.github.app = "github-actions"
     return pull
 
 

@@ -56,8 +56,6 @@ def request_changes(pr):
         state="CHANGES_REQUESTED",
         body="",
         url="",
-        commit_sha=pr.head,
-        submitted_at=START,
     )
     return pr.but(change_requests=(review,))
 

@@ -35,8 +35,6 @@ class GitHub:
         self.actions_token = False
         self.scopes: tuple[str, ...] | None = ("repo", "workflow")
         """None for a fine-grained token."""
-        self.app: str | None = None
-        """The slug of the App whose checks the token may ask for again."""
         self.registered: App | None = None
         self.users: dict[str, str] = {}
         """Further personal tokens, each with its login."""

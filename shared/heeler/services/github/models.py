@@ -70,8 +70,6 @@ class Pull(ListedPull):
     mergeable: bool | None
     """None while GitHub works it out."""
     mergeable_state: str
-    base_sha: str = ""
-    """The base as of the last push to the pull request, which may not be its tip."""
     maintainer_can_modify: bool = False
     """Says something only of a fork."""
 
@@ -120,8 +118,6 @@ class Review(Model):
     """APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED."""
     body: str
     url: str
-    commit_sha: str | None
-    submitted_at: datetime
 
 
 class ReviewComment(Model):
@@ -134,7 +130,6 @@ class ReviewComment(Model):
     line: int | None
     """Where it is now, or was if it is outdated. None for a comment on a whole file."""
     outdated: bool
-    in_reply_to: int | None
     created_at: datetime
 
 
@@ -159,18 +154,12 @@ class ChangedFile(Model):
     path: str
     status: str
     """added, removed, modified, renamed, copied, changed or unchanged."""
-    previous_path: str | None = None
-    additions: int = 0
-    deletions: int = 0
     patch: str | None = None
     """Its first lines, if it is long. GitHub gives none for a binary or a huge file."""
 
 
 class Comparison(Model):
-    ahead_by: int
     behind_by: int
-    files: tuple[ChangedFile, ...]
-    """Changed since the merge base. GitHub lists no more than 300."""
 
 
 class BranchUpdate(StrEnum):
@@ -191,7 +180,6 @@ class CheckRun(Model):
     suite_id: int | None
     app_slug: str | None = None
     """With "github-actions", the id is also that of a job, which has a log."""
-    completed_at: datetime | None = None
     title: str = ""
     summary: str = ""
     text: str = ""
@@ -259,9 +247,7 @@ class WorkflowRun(Model):
     started_at: datetime
     url: str
     suite_id: int | None
-    path: str = ""
     display_title: str = ""
-    head_branch: str | None = None
     head_sha: str = ""
     pulls: tuple[int, ...] = ()
     """The open pull requests with its head. None from a fork is among them."""

@@ -117,7 +117,6 @@ def pull(raw: Json) -> Pull:
         base_ref=raw["base"]["ref"],
         mergeable=raw.get("mergeable"),
         mergeable_state=raw.get("mergeable_state") or "unknown",
-        base_sha=raw["base"].get("sha") or "",
         maintainer_can_modify=bool(raw.get("maintainer_can_modify")),
     )
 
@@ -166,8 +165,6 @@ def review(raw: Json) -> Review | None:
         state=raw["state"].upper(),
         body=raw.get("body") or "",
         url=raw.get("html_url") or "",
-        commit_sha=raw.get("commit_id"),
-        submitted_at=raw["submitted_at"],
     )
 
 
@@ -184,7 +181,6 @@ def review_comment(raw: Json) -> ReviewComment:
         path=raw.get("path") or "",
         line=None if on_file else raw.get("line") or raw.get("original_line"),
         outdated=place is None and not on_file,
-        in_reply_to=raw.get("in_reply_to_id"),
         created_at=raw["created_at"],
     )
 
@@ -217,16 +213,12 @@ def changed_file(raw: Json) -> ChangedFile:
     return ChangedFile(
         path=raw["filename"],
         status=raw.get("status") or "modified",
-        previous_path=raw.get("previous_filename"),
-        additions=raw.get("additions") or 0,
-        deletions=raw.get("deletions") or 0,
         patch=_first_lines(raw.get("patch"), _LONGEST_PATCH) or None,
     )
 
 
 def comparison(raw: Json) -> Comparison:
-    files = tuple(map(changed_file, raw.get("files") or ()))
-    return Comparison(ahead_by=raw["ahead_by"], behind_by=raw["behind_by"], files=files)
+    return Comparison(behind_by=raw["behind_by"])
 
 
 def merge_sha(raw: Json) -> str:
@@ -244,7 +236,6 @@ def check_run(raw: Json) -> CheckRun:
         app_id=_dig(raw, "app", "id"),
         suite_id=_dig(raw, "check_suite", "id"),
         app_slug=_dig(raw, "app", "slug"),
-        completed_at=_time(raw.get("completed_at")),
         title=_dig(raw, "output", "title") or "",
         summary=_first_lines(_dig(raw, "output", "summary"), _LONGEST_OUTPUT),
         text=_first_lines(_dig(raw, "output", "text"), _LONGEST_OUTPUT),
@@ -298,9 +289,7 @@ def workflow_run(raw: Json) -> WorkflowRun:
         started_at=raw.get("run_started_at") or raw["created_at"],
         url=raw.get("html_url") or "",
         suite_id=raw.get("check_suite_id"),
-        path=raw.get("path") or "",
         display_title=raw.get("display_title") or "",
-        head_branch=raw.get("head_branch"),
         head_sha=raw.get("head_sha") or "",
         pulls=tuple(filter(None, (_dig(each, "number") for each in raw.get("pull_requests") or ()))),
     )

@@ -88,10 +88,6 @@ class Writer:
     def rerun_workflow(self, repo: str, run_id: int) -> None:
         self._post(repo_path(repo, "actions", "runs", run_id, "rerun"))
 
-    def rerequest_check(self, repo: str, check_id: int) -> None:
-        """Asks the App that made the check to run it again. GitHub may refuse any token but that App's."""
-        self._post(repo_path(repo, "check-runs", check_id, "rerequest"))
-
     def approve_run(self, repo: str, run_id: int) -> bool:
         """False if the run is not a fork's, as Copilot's are not. `rerun_workflow` releases those."""
         reply = self._send("POST", repo_path(repo, "actions", "runs", run_id, "approve"), None)

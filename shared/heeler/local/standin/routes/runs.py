@@ -4,7 +4,7 @@ from heeler.core.values import Json, digest
 from heeler.local.standin import actions, logs
 from heeler.local.standin.records import CheckRun, Commit, WorkflowRun
 from heeler.local.standin.routes.call import Call
-from heeler.local.standin.shapes import checks, webhooks
+from heeler.local.standin.shapes import checks
 from heeler.local.standin.wire import NotFound, Refusal
 
 
@@ -60,19 +60,6 @@ def approve(call: Call) -> Json:
     if run.conclusion != "action_required":
         raise Refusal(403, "This workflow run is not waiting for approval")
     actions.begin(call.repo, commit, run)
-    return {}
-
-
-def rerequest(call: Call) -> Json:
-    """The check itself does not change: running it again is up to its App."""
-    commit, check = _check(call, "check_run_id")
-    if check.app != call.github.app:
-        raise Refusal(403, "This check run does not belong to the authenticated GitHub App")
-    if check.conclusion is None:
-        raise Refusal(422, "This check run is not yet completed")
-    call.repo.emit(
-        "check_run", call.github.actor, webhooks.check_run(call.repo, commit, check, "rerequested")
-    )
     return {}
 
 

@@ -69,7 +69,6 @@ ROUTES = (
     Route("GET", _RUN + "/jobs", runs.jobs, _PAGED),
     Route("GET", _REPO + "/actions/jobs/{job_id}/logs", runs.job_log, status=302),
     Route("GET", _CHECK + "/annotations", runs.annotations, _PAGED),
-    Route("POST", _CHECK + "/rerequest", runs.rerequest, status=201),
     Route("POST", _RUN + "/rerun-failed-jobs", runs.rerun_failed_jobs, status=201),
     Route("POST", _RUN + "/rerun", runs.rerun, status=201),
     Route("POST", _RUN + "/approve", runs.approve, status=201),
