@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from heeler.core.validation import Invalid
+from heeler.keepalive.github_app import setup
 from heeler.local.standin.agents import Turn
 from heeler.runs.records import Head
 from heeler.runs.versions import Version, succeed
@@ -14,6 +15,7 @@ from heeler.trees.loader import load_tree
 from heeler.workflow.tasks import Task
 from heeler_functions import workflow
 from tests.e2e.world import MINUTE, REPO, World, attempts
+from tests.github_app.installed import register
 from tests.store.backends import OFFLINE
 from tests.workflow.step_functions import served
 
@@ -178,6 +180,18 @@ def test_an_old_done_does_not_answer_for_work_that_came_since(caller):
     caller.ask(task="pull_request", pull=f"{REPO}#1")
     caller.run(MINUTE)
     assert (caller.reason(pr), caller.states.answers) == ("ci-pending", {})
+
+
+@pytest.mark.parametrize(("within", "error"), [("default", "Heeler.Stopped"), ("other", "Heeler.NotWatched")])
+def test_only_the_default_workspace_reaches_a_pull_request_of_another(caller, within, error):
+    there = register(caller.app, caller.github)
+    setup.allow(caller.app.workspace, "acme", None)
+    there.install("acme", "acme/rockets")
+    caller.open_pr(labels=[], repo=caller.github.repo("acme/rockets"))
+    caller.run(3)
+    caller.ask(task="pull_request", pull="acme/rockets#1", workspace=within)
+    caller.run()
+    assert caller.states.answers[TOKEN]["error"] == error
 
 
 def test_a_stop_fails_the_task_with_the_reason(caller):

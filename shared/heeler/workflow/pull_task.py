@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from heeler.core.errors import UsageError
+from heeler.keepalive.github_app.records import workspace_of
 from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.project import read_project
 from heeler.keepalive.reasons import Decision, Verdict
@@ -13,7 +14,7 @@ from heeler.keepalive.watches import Watch, ask_for_poll, watch_of
 from heeler.services.github.errors import NotFound
 from heeler.services.github.names import parse_pull
 from heeler.store.records import Part
-from heeler.store.workspace import Workspace
+from heeler.store.workspace import DEFAULT_WORKSPACE, Workspace
 from heeler.workflow.tasks import Failure, Outcome, Success, Task, TaskKind, bad_task
 
 _FINAL = (Verdict.DONE, Verdict.STOP)
@@ -37,6 +38,8 @@ def _advance(
         return bad_task(error)
     if number is None:
         return bad_task(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
+    if workspace.id == DEFAULT_WORKSPACE:  # it reaches those of the App's installations too
+        workspace = workspace_of(workspace, repo)
     # Watching grants writes, which is for the operator to do and not for a caller.
     watch = watch_of(workspace, repo)
     if watch is None:
