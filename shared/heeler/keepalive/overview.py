@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from heeler.core.clock import as_datetime
 from heeler.keepalive.github.budget import usage
 from heeler.keepalive.github_app.records import census_of, watching_workspaces
-from heeler.keepalive.ledger import Dispatch, Ledger, Standing
+from heeler.keepalive.inbox.entries import troubles_of
+from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.pauses import Pause, pauses_of
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.tracking.archive import current_ledgers
@@ -75,11 +76,7 @@ def standing_under(pauses: list[Pause], ledger: Ledger, standing: Standing) -> S
 
 def _troubles(workspace: Workspace, watches: list[Watch], rows: list[Row]) -> Iterator[str]:
     yield from (watch.problem for watch in watches if watch.problem)
-    for ledger in (row.ledger for row in rows):
-        if ledger.problem:
-            yield f"{ledger.name}: a write keeps failing. {ledger.problem.error}"
-        if ledger.latest and ledger.latest.dispatch is Dispatch.UNKNOWN:
-            yield f"{ledger.name}: it is not known whether round {ledger.latest.round}'s dispatch arrived."
+    yield from (f"{row.ledger.name}: {text}" for row in rows for text in troubles_of(row.ledger))
     for note in set_aside(workspace):
         yield f"{note.target.partition} was set aside: {note.error} `heeler resume` tries it again."
     for budget in usage(workspace):

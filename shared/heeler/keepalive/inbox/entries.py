@@ -131,7 +131,7 @@ def entries_of(ledger: Ledger) -> Iterator[Record]:
     yield Listed(pull=pull)
     if pull.wants_a_person:
         yield Wanting(pull=pull)
-    if ledger.is_live and (texts := tuple(_troubles(ledger))):
+    if ledger.is_live and (texts := tuple(troubles_of(ledger))):
         yield Troubled(repo=ledger.repo, number=ledger.number, texts=texts)
 
 
@@ -175,7 +175,7 @@ def _days(ledger: Ledger) -> Iterator[RoundsOnDay]:
         yield RoundsOnDay(day=day, pull=ledger.name.lower(), rounds=rounds, expires_at=expires_at)
 
 
-def _troubles(ledger: Ledger) -> Iterator[str]:
+def troubles_of(ledger: Ledger) -> Iterator[str]:
     if ledger.problem:
         yield f"A write keeps failing. {ledger.problem.error}"
     if ledger.latest and ledger.latest.dispatch is Dispatch.UNKNOWN:
