@@ -77,8 +77,8 @@ def test_a_guard_that_counted_stale_seats_does_not_commit(world, monkeypatch):
 
     def racing(*args):
         seen = real(*args)
-        fleets.append(seen.fleet)
-        return replace(seen, fleet=fleets[0]) if len(fleets) == 2 else seen
+        fleets.append(seen.turnstile)
+        return replace(seen, turnstile=fleets[0]) if len(fleets) == 2 else seen
 
     monkeypatch.setattr(instruct, "look", racing)
     world.once()

@@ -1,18 +1,35 @@
 """The fleet: what all pull requests together ask of each agent, and whose turn it is. Pure."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import StrEnum
+from heapq import merge
+from itertools import takewhile, tee
+from operator import attrgetter
 
 from heeler.core.text import counted
+from heeler.core.values import digest
 from heeler.keepalive.ledger import Refusal, Sign
 from heeler.keepalive.settings import Caps
-from heeler.store.records import Address, Part, Record
+from heeler.store.records import Address, Indexed, Part, Record
 
 DAY = timedelta(days=1)
-PARTITION = "fleet"
 _AGAIN = timedelta(minutes=10)
+_END_OF_TIME = 10**17
+"""In microseconds."""
+_ORDER = attrgetter("order")
+
+
+class Roll(StrEnum):
+    """An agent's seats of one sort. A decision reads only the top of each, however large the fleet is."""
+
+    LINE = "line"
+    """Those that wait, oldest first. The other rolls have the latest first."""
+    OPEN = "open"
+    USED = "used"
+    REFUSED = "refused"
 
 
 class Use(Part):
@@ -27,7 +44,7 @@ class Use(Part):
     """It shows that the agent was taking work."""
 
 
-class Seat(Record):
+class Seat(Indexed):
     """One pull request's part in the fleet. Each has its own record, so that looks do not contend."""
 
     KIND = "keepalive-seat"
@@ -45,7 +62,7 @@ class Seat(Record):
 
     @staticmethod
     def at(repo: str, number: int) -> Address:
-        return Address(PARTITION, f"{repo.lower()}#{number}")
+        return Address("fleet", f"{repo.lower()}#{number}")
 
     @property
     def address(self) -> Address:
@@ -60,6 +77,20 @@ class Seat(Record):
         """Sorts the oldest first."""
         return self.opened_at, self.number, self.repo.lower()
 
+    def served_at(self, agent: str) -> datetime | None:
+        return max((use.at for use in self.uses if use.agent == agent and use.served), default=None)
+
+    def entries(self) -> list["Enrolled"]:
+        marks = [(Roll.LINE, self.agent, self.opened_at)] if self.waiting else []
+        marks += [(Roll.OPEN, use.agent, use.open_until) for use in self.uses if use.open_until]
+        marks += [(Roll.USED, use.agent, use.at) for use in self.uses]
+        marks += [(Roll.REFUSED, self.refusal.agent, self.refusal.at)] if self.refusal else []
+        latest = {(roll, agent): at for roll, agent, at in sorted(marks)}
+        return [
+            Enrolled(roll=roll, agent=agent, at=at, seat=self, expires_at=self.expires_at)
+            for (roll, agent), at in latest.items()
+        ]
+
     def matters(self, now: datetime) -> bool:
         times = [
             *(use.open_until or use.at for use in self.uses),
@@ -72,6 +103,64 @@ class Seat(Record):
         return self.but(waiting=False, uses=tuple(use.but(open_until=None) for use in self.uses))
 
 
+class Enrolled(Record):
+    """A seat's place on a roll."""
+
+    KIND = "keepalive-enrolled"
+
+    roll: Roll
+    agent: str
+    at: datetime
+    seat: Seat
+
+    @staticmethod
+    def partition(roll: Roll, agent: str) -> str:
+        return f"fleet-{roll}#{digest(agent)[:16]}"  # a repository's file may give an agent any name
+
+    @property
+    def order(self) -> str:
+        time = round(self.at.timestamp() * 1e6)
+        rank = time if self.roll is Roll.LINE else _END_OF_TIME - time
+        return f"{rank:018d}#{self.seat.number:010d}#{self.seat.repo.lower()}"
+
+    @property
+    def address(self) -> Address:
+        return Address(self.partition(self.roll, self.agent), self.order)
+
+
+class Fleet:
+    """The rolls, each read once and only as far as it is needed. Not for sharing between threads."""
+
+    def __init__(self, read: Callable[[Roll, str], Iterator[Enrolled]]) -> None:
+        self._read = read
+        self._begun: dict[tuple[Roll, str], Iterator[Enrolled]] = {}
+
+    def roll(self, roll: Roll, agent: str) -> Iterator[Enrolled]:
+        self._begun[roll, agent], entries = tee(self._begun.get((roll, agent)) or self._read(roll, agent))
+        return entries
+
+    def including(self, seats: Iterable[Seat]) -> "Fleet":
+        """With these in place of what it knew of the same pull requests."""
+        fresh = {seat.address: seat for seat in seats}
+        rolls = defaultdict(list)
+        for entry in (entry for seat in fresh.values() for entry in seat.entries()):
+            rolls[entry.roll, entry.agent].append(entry)
+
+        def read(roll: Roll, agent: str) -> Iterator[Enrolled]:
+            others = (entry for entry in self.roll(roll, agent) if entry.seat.address not in fresh)
+            return iter(merge(others, sorted(rolls[roll, agent], key=_ORDER), key=_ORDER))
+
+        return Fleet(read)
+
+    def line(self, agent: str) -> Iterator[Seat]:
+        return (entry.seat for entry in self.roll(Roll.LINE, agent) if entry.seat.waiting)
+
+    def uses(self, roll: Roll, agent: str, since: datetime) -> Iterator[tuple[str, Use]]:
+        """Each with its repository: all those of the seats that are on the roll with that time or a later."""
+        for entry in takewhile(lambda entry: entry.at >= since, self.roll(roll, agent)):
+            yield from ((entry.seat.repo.lower(), use) for use in entry.seat.uses if use.agent == agent)
+
+
 @dataclass(frozen=True)
 class Hold:
     """Why the fleet has no room for a round."""
@@ -81,17 +170,22 @@ class Hold:
     advice: str = ""
 
 
-def served_at(seats: Sequence[Seat], agent: str) -> datetime | None:
-    return max((u.at for seat in seats for u in seat.uses if u.agent == agent and u.served), default=None)
-
-
-def outage_of(seats: Sequence[Seat], agent: str, now: datetime) -> Refusal | None:
-    """The agent's latest refusal anywhere, unless an instruction that came after it has been served."""
-    refusals = [seat.refusal for seat in seats if seat.refusal and seat.refusal.agent == agent]
-    latest, served = max(refusals, key=lambda refusal: refusal.at, default=None), served_at(seats, agent)
-    if latest is None or (served and served > latest.at) or now >= latest.retry_at + DAY:
-        return None
+def served_at(fleet: Fleet, agent: str) -> datetime | None:
+    latest = None
+    for entry in fleet.roll(Roll.USED, agent):
+        if latest and entry.at <= latest:
+            break
+        latest = max(filter(None, (latest, entry.seat.served_at(agent))), default=None)
     return latest
+
+
+def outage_of(fleet: Fleet, agent: str, now: datetime) -> Refusal | None:
+    """The agent's latest refusal anywhere, unless an instruction that came after it has been served."""
+    latest = next((entry.seat.refusal for entry in fleet.roll(Roll.REFUSED, agent)), None)
+    if latest is None or now >= latest.retry_at + DAY:
+        return None
+    is_over = any(use.served and use.at > latest.at for _, use in fleet.uses(Roll.USED, agent, latest.at))
+    return None if is_over else latest
 
 
 def explained(refusal: Refusal) -> tuple[str, str]:
@@ -108,61 +202,82 @@ def explained(refusal: Refusal) -> tuple[str, str]:
     )
 
 
-def suspension(seats: Sequence[Seat], own: Seat, repeat: timedelta, now: datetime) -> Hold | None:
-    """None if the agent is taking work, or this is the pull request to probe it. `seats` includes `own`."""
-    outage = outage_of(seats, own.agent, now)
+def suspension(fleet: Fleet, own: Seat, repeat: timedelta, now: datetime) -> Hold | None:
+    """None if the agent is taking work, or this is the pull request to probe it. `fleet` includes `own`."""
+    outage = outage_of(fleet, own.agent, now)
     if outage is None:
         return None
-    probes = [u for seat in seats for u in seat.uses if u.agent == own.agent and u.at >= outage.at]
+    probes = [use for _, use in fleet.uses(Roll.USED, own.agent, outage.at) if use.at >= outage.at]
     ends = [use.open_until or use.at + repeat for use in probes]
     until = max([outage.at + repeat, outage.retry_at, *ends])
     if now >= until:
-        # Turns are taken, since the fault may lie with one repository.
-        line = sorted(_line(seats, own.agent), key=lambda seat: (seat.refusal is not None, _refused_at(seat)))
-        if not own.waiting or line[0] is own:
+        if not own.waiting or _next_probe(fleet, own.agent).address == own.address:
             return None
         until = now + _AGAIN
     message, advice = explained(outage)
     return Hold(message, until, advice)
 
 
-def shortage(seats: Sequence[Seat], own: Seat, caps: Caps, now: datetime) -> Hold | None:
+def shortage(fleet: Fleet, own: Seat, caps: Caps, now: datetime) -> Hold | None:
     """None if there is room for it, once the older ones that wait have had theirs."""
-    uses = [(seat.repo.lower(), use) for seat in seats for use in seat.uses if use.agent == own.agent]
-    open_rounds = [(repo, use.open_until) for repo, use in uses if use.open_until and now < use.open_until]
-    spent = [(repo, use.at + DAY) for repo, use in uses if use.spent and now < use.at + DAY]
-    working, today = Counter(repo for repo, _ in open_rounds), Counter(repo for repo, _ in spent)
+    if not (caps.bind or own.own_caps.bind):
+        return None
+    open_rounds = _Count(
+        (repo, use.open_until)
+        for repo, use in fleet.uses(Roll.OPEN, own.agent, now)
+        if use.open_until and now < use.open_until
+    )
+    spent = _Count(
+        (repo, use.at + DAY)
+        for repo, use in fleet.uses(Roll.USED, own.agent, now - DAY)
+        if use.spent and now < use.at + DAY
+    )
+    ahead = Counter[str | None]()
+
+    def reached_in(repo: str | None, caps: Caps) -> str | None:
+        where = " in this repository" if repo else ""
+        if caps.daily is not None and spent.within(repo) + ahead[repo] >= caps.daily:
+            return f"{counted(caps.daily, 'round')} a day{where} (`max_daily_rounds`)"
+        if caps.concurrent is not None and open_rounds.within(repo) + ahead[repo] >= caps.concurrent:
+            return f"{counted(caps.concurrent, 'round')} open at once{where} (`max_concurrent`)"
+        return None
 
     def reached(seat: Seat) -> str | None:
-        repo = seat.repo.lower()
-        return _reached(caps, working.total(), today.total(), "") or _reached(
-            seat.own_caps, working[repo], today[repo], " in this repository"
-        )
+        return reached_in(None, caps) or reached_in(seat.repo.lower(), seat.own_caps)
 
+    cap = reached(own)
     # During an outage only the probe gets this far, and the older ones are not waiting for room.
-    ahead = (
-        [] if outage_of(seats, own.agent, now) else [s for s in _line(seats, own.agent) if s.age < own.age]
-    )
-    for seat in ahead:
-        if not reached(seat):
-            working[seat.repo.lower()] += 1
-            today[seat.repo.lower()] += 1
-    if (cap := reached(own)) is None:
+    if cap is None and not outage_of(fleet, own.agent, now):
+        for seat in takewhile(lambda seat: seat.age < own.age, fleet.line(own.agent)):
+            if not reached(seat):
+                ahead.update((None, seat.repo.lower()))
+            if cap := reached(own):
+                break
+    if cap is None:
         return None
-    until = min([now + _AGAIN, *(end for _, end in (*open_rounds, *spent))])
+    until = min([now + _AGAIN, *open_rounds.ends, *spent.ends])
     return Hold(f"The agent `{own.agent}` may have {cap}. Older pull requests go first.", until)
 
 
-def _reached(caps: Caps, working: int, today: int, where: str) -> str | None:
-    if caps.daily is not None and today >= caps.daily:
-        return f"{counted(caps.daily, 'round')} a day{where} (`max_daily_rounds`)"
-    if working >= caps.concurrent:
-        return f"{counted(caps.concurrent, 'round')} open at once{where} (`max_concurrent`)"
-    return None
+class _Count:
+    """Rounds, each with its repository and the time until which it counts. Read only if a cap asks."""
+
+    def __init__(self, rounds: Iterator[tuple[str, datetime]]) -> None:
+        self._unread = rounds
+        self._by_repo = Counter[str]()
+        self.ends: list[datetime] = []
+
+    def within(self, repo: str | None) -> int:
+        for its_repo, end in self._unread:
+            self._by_repo[its_repo] += 1
+            self.ends.append(end)
+        return len(self.ends) if repo is None else self._by_repo[repo]
 
 
-def _line(seats: Sequence[Seat], agent: str) -> list[Seat]:
-    return sorted((seat for seat in seats if seat.waiting and seat.agent == agent), key=lambda seat: seat.age)
+def _next_probe(fleet: Fleet, agent: str) -> Seat:
+    """Turns are taken, since the fault may lie with one repository."""
+    unrefused = next((seat for seat in fleet.line(agent) if seat.refusal is None), None)
+    return unrefused or min(fleet.line(agent), key=_refused_at)
 
 
 def _refused_at(seat: Seat) -> float:

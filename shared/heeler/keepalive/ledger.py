@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from heeler.core.values import digest
 from heeler.keepalive.body.task_text import task_key
+from heeler.keepalive.heads import OnHead
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.settings import Rules
 from heeler.store.records import Address, Indexed, Part, Record
@@ -342,7 +343,9 @@ class Ledger(Indexed):
     def entries(self) -> Iterable[Record]:
         from heeler.keepalive.inbox.entries import entries_of  # which is built on this module
 
-        return entries_of(self)
+        yield from entries_of(self)
+        if self.is_live and self.head:
+            yield OnHead(repo=self.repo, head=self.head, number=self.number)
 
     def max_rounds(self, rules: Rules) -> int:
         return _asked(self.asked_rounds, rules.max_rounds, rules)

@@ -9,7 +9,7 @@ from typing import Self
 
 from heeler.keepalive import labels
 from heeler.keepalive.decide import decide, reaches
-from heeler.keepalive.fleet import Seat, shortage, suspension
+from heeler.keepalive.fleet import Fleet, Seat, outage_of, shortage, suspension
 from heeler.keepalive.gather import Gatherer
 from heeler.keepalive.identities import is_self, is_vouched_for
 from heeler.keepalive.ledger import Ledger, Standing, ledger_of
@@ -20,7 +20,7 @@ from heeler.keepalive.reconcile import reconcile
 from heeler.keepalive.rules.agent import agent_unavailable
 from heeler.keepalive.rules.case import Case
 from heeler.keepalive.rules.next_step import SYNC_TAKES
-from heeler.keepalive.seats import Fleet, read_fleet, seat_for
+from heeler.keepalive.seats import Turnstile, read_fleet, read_turnstile, seat_for
 from heeler.keepalive.snapshot import Snapshot
 from heeler.keepalive.writes import Instruct
 from heeler.services.github.errors import NotFound
@@ -47,8 +47,10 @@ class Look:
     """By GitHub's clock."""
     wants_round: bool = False
     """Whether one would be due, but for the fleet."""
-    fleet: Fleet | None = None
-    """None where the decision does not depend on it."""
+    in_fleet: bool = False
+    """Whether the decision got as far as to ask the fleet."""
+    turnstile: Turnstile | None = None
+    """Where another pull request's round could take away the room for this one's."""
 
     @property
     def case(self) -> Case:
@@ -108,18 +110,19 @@ class Look:
             return []
         return self.case.new_reviews
 
-    def among(self, fleet: Fleet) -> Self:
+    def among(self, fleet: Fleet, turnstile: Turnstile | None) -> Self:
         """Decided again, with what the other pull requests ask of the agent."""
         own, project = self.seat.but(waiting=self.wants_round), self.project
-        seats = list((fleet.seats | {own.address: own}).values())
-        caps = project.operator.caps_of(own.agent)
-        snapshot = replace(
-            self.snapshot,
-            suspension=suspension(seats, own, project.settings.keepalive.repeat, self.now),
-            shortage=shortage(seats, own, caps, self.now) if self.wants_round else None,
-        )
+        fleet, caps = fleet.including([own]), project.operator.caps_of(own.agent)
+        held = suspension(fleet, own, project.settings.keepalive.repeat, self.now)
+        short = shortage(fleet, own, caps, self.now) if self.wants_round else None
+        competes = caps.bind or own.own_caps.bind or outage_of(fleet, own.agent, self.now)
+        among = replace(self, in_fleet=True, turnstile=turnstile if competes else None)
+        if (held, short) == (self.snapshot.suspension, self.snapshot.shortage):
+            return among
+        snapshot = replace(self.snapshot, suspension=held, shortage=short)
         decision = decide(snapshot, self.reconciled, project.settings, self.now)
-        return replace(self, snapshot=snapshot, fleet=fleet).deciding(decision)
+        return replace(among, snapshot=snapshot).deciding(decision)
 
     def deciding(self, decision: Decision) -> Self:
         """With that decision, which the ledger then records."""
@@ -144,7 +147,9 @@ def look(workspace: Workspace, reader: Reader, project: Project, number: int) ->
         snapshot = gatherer.for_receipt(snapshot)
     wants_round = decision.verdict is Verdict.ROUND
     alone = Look(project, snapshot, stored, ledger, ledger, decision, now, wants_round).deciding(decision)
-    return alone.among(read_fleet(workspace)) if reaches(alone.case, agent_unavailable) else alone
+    if not reaches(alone.case, agent_unavailable):
+        return alone
+    return alone.among(read_fleet(workspace), read_turnstile(workspace))
 
 
 def paused_by(workspace: Workspace, project: Project, number: int) -> str | None:

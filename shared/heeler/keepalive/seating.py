@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from heeler.keepalive import fleet, wakes
-from heeler.keepalive.fleet import DAY, Seat
+from heeler.keepalive.fleet import DAY, Fleet, Seat
 from heeler.keepalive.ledger import ledger_of
 from heeler.keepalive.look import Look
-from heeler.keepalive.seats import Fleet, read_fleet
+from heeler.keepalive.seats import read_fleet
 from heeler.runs.notices import tell
 from heeler.store.records import Change, Drop, Save
 from heeler.store.workspace import Workspace
@@ -19,13 +20,8 @@ _WOKEN = 5
 
 def share_out(workspace: Workspace, looks: Sequence[Look]) -> list[Look]:
     """Decides them again as one, so that they agree on who goes first. Writes nothing."""
-    if not any(look.fleet for look in looks):
-        return list(looks)
-    stored = read_fleet(workspace)
-    together = Fleet(
-        stored.turnstile, stored.seats | {seat.address: seat for seat in (k.seat for k in looks)}
-    )
-    return [look.among(together) if look.fleet else look for look in looks]
+    together = read_fleet(workspace).including(look.seat for look in looks)
+    return [look.among(together, look.turnstile) if look.in_fleet else look for look in looks]
 
 
 def keep_seats(workspace: Workspace, looks: Sequence[Look]) -> None:
@@ -57,7 +53,7 @@ def seat_changes(workspace: Workspace, look: Look) -> list[Change]:
     changes: list[Change] = [Drop(old) if old and not new.matters(look.now) else saved]
     refused = new.refusal is not None and new.refusal != (old.refusal if old else None)
     if refused or (old and _makes_room(old, new)):
-        seats = list(read_fleet(workspace).seats.values())
+        seats = read_fleet(workspace)
         changes += _outage_notice(workspace, look, seats, new) if refused else []
         changes += _wake_next(workspace, seats, old) if old else []
     return changes
@@ -65,7 +61,7 @@ def seat_changes(workspace: Workspace, look: Look) -> list[Change]:
 
 def _makes_room(old: Seat, new: Seat) -> bool:
     left_line = old.waiting and not (new.is_working or (new.waiting and new.agent == old.agent))
-    served = fleet.served_at([new], old.agent) != fleet.served_at([old], old.agent)
+    served = new.served_at(old.agent) != old.served_at(old.agent)
     return (
         (old.is_working and not new.is_working)
         or left_line
@@ -74,21 +70,19 @@ def _makes_room(old: Seat, new: Seat) -> bool:
     )
 
 
-def _wake_next(workspace: Workspace, seats: Sequence[Seat], freed: Seat) -> Iterator[Change]:
-    line = [
-        seat for seat in seats if seat.waiting and seat.agent == freed.agent and seat.address != freed.address
-    ]
-    for seat in sorted(line, key=lambda seat: seat.age)[:_WOKEN]:
+def _wake_next(workspace: Workspace, seats: Fleet, freed: Seat) -> Iterator[Change]:
+    line = (seat for seat in seats.line(freed.agent) if seat.address != freed.address)
+    for seat in islice(line, _WOKEN):
         ledger = ledger_of(workspace, seat.repo, seat.number)
         if ledger.is_live:
             yield from wakes.poke(workspace, ledger)
 
 
-def _outage_notice(workspace: Workspace, look: Look, seats: Sequence[Seat], new: Seat) -> list[Change]:
+def _outage_notice(workspace: Workspace, look: Look, seats: Fleet, new: Seat) -> list[Change]:
     """Only for the refusal that begins an outage."""
     if new.refusal is None or fleet.outage_of(seats, new.refusal.agent, look.now):
         return []
-    outage = fleet.outage_of([*seats, new], new.refusal.agent, look.now)
+    outage = fleet.outage_of(seats.including([new]), new.refusal.agent, look.now)
     if outage is None:
         return []
     message, advice = fleet.explained(outage)

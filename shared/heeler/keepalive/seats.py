@@ -1,21 +1,23 @@
 """Reads the fleet from the store, and makes a pull request's seat from its ledger."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import datetime
+from functools import cache, partial
 
-from heeler.keepalive.fleet import DAY, PARTITION, Seat, Use
+from heeler.keepalive.fleet import DAY, Enrolled, Fleet, Roll, Seat, Use
 from heeler.keepalive.ledger import Attempt, Ledger, Outcome, Sign
 from heeler.keepalive.pauses import pauses_of
 from heeler.keepalive.project import Project
-from heeler.keepalive.watches import Watch, watches_of
+from heeler.keepalive.watches import Watch, watch_of
 from heeler.store.records import Address, Record
 from heeler.store.workspace import Workspace
 
 _NEGLECTED_AFTER = 3_600
+_FIRST_PAGE, _LARGEST_PAGE = 8, 512
 
 
 class Turnstile(Record):
-    """Every reservation of a round saves it. So of two that counted the same seats, only one commits."""
+    """A reservation that rests on other seats saves it. So of two that counted the same, only one commits."""
 
     KIND = "keepalive-turnstile"
 
@@ -24,24 +26,32 @@ class Turnstile(Record):
         return Address("fleet-turnstile", "turnstile")
 
 
-@dataclass(frozen=True)
-class Fleet:
-    turnstile: Turnstile
-    seats: dict[Address, Seat]
+def read_turnstile(workspace: Workspace) -> Turnstile:
+    """To be read before the fleet, so that it is never newer than the seats."""
+    return workspace.get(Turnstile, Turnstile().address) or Turnstile()
 
 
 def read_fleet(workspace: Workspace) -> Fleet:
-    # The turnstile is read first, so that it is never newer than the seats.
-    turnstile = workspace.get(Turnstile, Turnstile().address) or Turnstile()
-    watches = {watch.repo.lower(): watch for watch in watches_of(workspace)}
-    pauses, seats = pauses_of(workspace), {}
-    for seat in workspace.query(Seat, PARTITION):
-        watch = watches.get(seat.repo.lower())
-        if watch is None or any(pause.covers(seat.repo, seat.number) for pause in pauses):
-            seats[seat.address] = seat.set_aside()
-        else:
-            seats[seat.address] = seat.but(waiting=False) if _is_neglected(watch, workspace.now()) else seat
-    return Fleet(turnstile, seats)
+    """Nothing is read until a decision asks for it."""
+    watch_on, pauses = cache(partial(watch_of, workspace)), cache(partial(pauses_of, workspace))
+
+    def as_it_counts(seat: Seat) -> Seat:
+        watch = watch_on(seat.repo.lower())
+        if watch is None or any(pause.covers(seat.repo, seat.number) for pause in pauses()):
+            return seat.set_aside()
+        return seat.but(waiting=False) if _is_neglected(watch, workspace.now()) else seat
+
+    def read(roll: Roll, agent: str) -> Iterator[Enrolled]:
+        after, size = None, _FIRST_PAGE
+        while page := workspace.query(Enrolled, Enrolled.partition(roll, agent), after=after, limit=size):
+            for entry in page:
+                seat = as_it_counts(entry.seat)
+                yield entry if seat is entry.seat else entry.but(seat=seat)
+            if len(page) < size:
+                return
+            after, size = page[-1].order, min(2 * size, _LARGEST_PAGE)
+
+    return Fleet(read)
 
 
 def seat_for(ledger: Ledger, project: Project, *, waiting: bool, opened_at: datetime) -> Seat:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, StrictBool
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
 from heeler.core.settings import Duration, Layer, Names, Section, check_keys, check_table
@@ -15,8 +15,12 @@ from heeler.keepalive.profiles import BUILT_IN, Agent, Count
 
 @dataclass(frozen=True)
 class Caps:
-    concurrent: int
+    concurrent: int | None
     daily: int | None
+
+    @property
+    def bind(self) -> bool:
+        return self.concurrent is not None or self.daily is not None
 
 
 class Rules(Section):
@@ -38,7 +42,7 @@ class Rules(Section):
     hours: Annotated[Names, AfterValidator(checked_hours)] = ()
     timezone: Annotated[str, AfterValidator(checked_zone)] = "UTC"
     condition: Annotated[str, Field(max_length=2_000), AfterValidator(str.strip)] = ""
-    max_concurrent: Count = 5
+    max_concurrent: Annotated[Count | None, BeforeValidator(lambda cap: None if cap == "none" else cap)] = 5
     max_daily_rounds: Count | None = None
 
 

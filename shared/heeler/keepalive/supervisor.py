@@ -1,11 +1,12 @@
 """Watches repositories: sweeps their pull requests, and sees that each opted-in one has a run."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from math import inf
 from typing import Any, TypeVar
 
 from heeler.conveyor import grants
@@ -42,6 +43,8 @@ _MIN_POLL = 1.0
 _AFTER_FAILURE = 60.0
 """GitHub charges for errors, so a short `poll` does not apply to them."""
 _HEAD_START = 20.0
+_HELD_AT_ONCE = 500
+"""Looks, which bounds a pass's memory. The seats keep the order of the line from one lot to the next."""
 _THREADS = 50
 _POLL_THREADS = 34
 """Fewer, since the looks that are under way must fit in what the pace keeps back from polls."""
@@ -114,8 +117,15 @@ class Supervisor:
 
         No plan is made until all are seen, since they share the agents' capacity.
         """
-        sweeps = [(Sweep(w.repo), self.github.reader(workspace, w.repo, ask_once=True)) for w in watches]
-        found = [_looks(workspace, watch, *pair) for watch, pair in zip(watches, sweeps, strict=True)]
+        return self._survey_some(workspace, iter(watches), inf)
+
+    def _survey_some(self, workspace: Workspace, watches: Iterator[Watch], enough: float) -> list[Sweep]:
+        """Takes no further repository once it has seen enough pull requests."""
+        sweeps: list[tuple[Sweep, Reader]] = []
+        found: list[list[Look]] = []
+        while sum(map(len, found)) < enough and (watch := next(watches, None)):
+            sweeps.append((Sweep(watch.repo), self.github.reader(workspace, watch.repo, ask_once=True)))
+            found.append(_looks(workspace, watch, *sweeps[-1]))
         _plan(workspace, sweeps, found)
         return [sweep for sweep, _ in sweeps]
 
@@ -123,16 +133,18 @@ class Supervisor:
         return plan_for(share_out(workspace, [look(workspace, reader, project, number)])[0], reader)
 
     def sweep(self, workspace: Workspace, watch: Watch, *, hurry: bool = False) -> Sweep:
-        return self.sweep_all(workspace, [watch], hurry=hurry)[0]
+        return next(self.sweep_all(workspace, [watch], hurry=hurry))
 
     def sweep_all(
         self, workspace: Workspace, watches: Sequence[Watch], *, hurry: bool = False
-    ) -> list[Sweep]:
-        """Starts the runs that are missing, and pokes those with something to do.
+    ) -> Iterator[Sweep]:
+        """Starts the runs that are missing, and pokes those with something to do, as it is iterated.
 
         With `hurry`, also those that are backing off after a failure.
         """
-        return self._act_on(workspace, self.survey_all(workspace, watches), hurry)
+        left = iter(watches)
+        while sweeps := self._survey_some(workspace, left, _HELD_AT_ONCE):
+            yield from self._act_on(workspace, sweeps, hurry)
 
     def _act_on(self, workspace: Workspace, sweeps: list[Sweep], hurry: bool) -> list[Sweep]:
         keep_seats(workspace, [plan.look for sweep in sweeps for plan in sweep.plans])

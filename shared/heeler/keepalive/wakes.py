@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from heeler.keepalive.heads import numbers_on
 from heeler.keepalive.ledger import Ledger, ledger_of
-from heeler.keepalive.tracking.archive import current_ledgers
 from heeler.keepalive.watches import place_of, poll_soon, run_of, watch_of
 from heeler.runs import signals
 from heeler.runs.work import Duty
@@ -66,7 +66,8 @@ def _concerned(workspace: Workspace, wake: Wake) -> list[Ledger]:
     if wake.number:
         return [ledger_of(workspace, wake.repo, wake.number)]
     if wake.head:
-        return [ledger for ledger in current_ledgers(workspace, wake.repo) if ledger.head == wake.head]
+        numbers = numbers_on(workspace, wake.repo, wake.head, limit=_MAX_POKES + 1)
+        return [ledger_of(workspace, wake.repo, number) for number in numbers]
     return []
 
 

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 POLL_EVERY = 0.1
 SWEEP_EVERY = 1.0
+SWEEP_AT_LATEST = 60.0
 PURGE_EVERY = 600.0
 STOP_WITHIN = 2.0
 """How long work in flight may take to end, once the host is told to stop."""
@@ -26,6 +27,7 @@ MAX_HINTS = 1000
 _FRUITLESS_PASSES = 5
 """More than one, because a hint may be lost, or taken by another process."""
 _END_OF_TIME = 1e15
+_HINTS_A_SECOND = 100
 
 
 class Host:
@@ -39,11 +41,11 @@ class Host:
     def drain(self) -> None:
         """Works until nothing of ours is due. With one worker it uses no threads, and is deterministic."""
         self._purge()
-        hints: Counter[str] = Counter()
+        hints: Counter[int] = Counter()  # by hash, which takes a fraction of a message's memory
 
         def admit(message: Received) -> bool:
-            hints[message.body] += 1
-            return hints[message.body] <= MAX_HINTS
+            hints[hash(message.body)] += 1
+            return hints[hash(message.body)] <= MAX_HINTS
 
         app = self._app
         lanes = InlineLanes(app, admit) if self._workers == 1 else ThreadedLanes(app, self._workers, admit)
@@ -61,7 +63,8 @@ class Host:
             while not stop.is_set():
                 try:
                     if sweeps.is_time():
-                        self._sweep()
+                        # A sweep hints again at all that waits, so a backlog makes it both dear and needless.
+                        sweeps.put_off(min(self._sweep() / _HINTS_A_SECOND, SWEEP_AT_LATEST))
                     if purges.is_time():
                         self._purge()
                     if not lanes.turn(POLL_EVERY):
@@ -119,3 +122,7 @@ class _Every:
             return False
         self._next = now + self._seconds
         return True
+
+    def put_off(self, seconds: float) -> None:
+        """The next time is no sooner than that from now."""
+        self._next = max(self._next, time.monotonic() + seconds)

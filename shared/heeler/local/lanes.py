@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 from queue import Empty, SimpleQueue
 
 from heeler.app.application import App
@@ -102,8 +103,8 @@ class ThreadedLanes:
 
     def _start(self, lane: Lane) -> None:
         waiting, flying = self._waiting[lane], self._flying[lane]
-        ready = [body for body in waiting if body not in flying]
-        for body in ready[: self._workers - len(flying)]:
+        ready = (body for body in waiting if body not in flying)
+        for body in list(islice(ready, self._workers - len(flying))):
             # A daemon, so that a request that hangs cannot keep the process from ending.
             threading.Thread(
                 target=self._work, args=(lane, waiting.pop(body)), name=f"heeler-{lane}", daemon=True

@@ -81,7 +81,7 @@ def test_a_list_with_no_end_is_an_error(server, reader):
     server.on(PULLS, answer(pulls(1), link=f'<{server.url}{PULLS}?page=2>; rel="next"'))
     with pytest.raises(GitHubError, match="past 100 pages"):
         reader.open_pulls("o/r")
-    assert len(server.seen) == 100
+    assert len(server.seen) == 101
 
 
 @pytest.mark.parametrize("failure", [answer({}, 502), answer({}), answer([{"number": 101}])])

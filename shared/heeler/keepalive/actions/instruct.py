@@ -31,7 +31,7 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
 
     def check(self, workspace: Workspace, reader: Reader, project: Project, args: Instruct) -> list[Change]:
         seen = look(workspace, reader, project, args.number)
-        if seen.decision.verdict is not Verdict.ROUND or seen.fleet is None:
+        if seen.decision.verdict is not Verdict.ROUND or not seen.in_fleet:
             raise Refusal(f"No round is due any more ({seen.decision.reason}).")
         due, marks = reserved(seen), markers.read_marks(args.body)
         asked = (args.round, args.attempt, args.trace, args.head, args.reason, args.agent)
@@ -44,7 +44,7 @@ class Instructing(PullAction[Instruct], FindableKind[Instruct]):
             raise Refusal("The reviews have changed since this was written.")
         ledger = seen.ledger.but(attempts=(*seen.ledger.attempts, due))
         seat = seat_changes(workspace, replace(seen, ledger=ledger, wants_round=False))
-        return [Save(ledger), Save(seen.fleet.turnstile), *seat]
+        return [Save(ledger), *([Save(seen.turnstile)] if seen.turnstile else []), *seat]
 
     def writer(self, workspace: Workspace, repo: str) -> Writer:
         return Writer(*self.github.instruction_line(workspace, repo))

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from heeler.core.values import digest
 from heeler.keepalive.github.budget import HOUR, lift_blocks
@@ -93,7 +93,7 @@ class GitHubAccess:
         self._personal.transport.close()
 
     def _token_id(self) -> str:
-        return digest([self._api_url, checked_token(self._token(), "The GitHub token")])
+        return _id_of(self._api_url, self._token())
 
     def _credential(self, workspace: Workspace, repo: str) -> Credential:
         return (self._others.for_repo(workspace, repo) if self._others else None) or self._personal
@@ -120,3 +120,8 @@ class GitHubAccess:
     def _tallies_of(self, workspace: Workspace) -> list[tuple[tuple[str, str], Tally]]:
         with self._lock:
             return [(key, tally) for key, tally in self._tallies.items() if key[0] == workspace.id]
+
+
+@lru_cache(maxsize=1)
+def _id_of(api_url: str, token: str) -> str:
+    return digest([api_url, checked_token(token, "The GitHub token")])

@@ -87,13 +87,13 @@ class TableCache:
 
     def _load(self, id: str) -> tuple[StoredReply | None, int]:
         """The entry and its version. One that cannot be read has a version too, to be written over."""
-        items = self._workspace.items(*StoredReply.at(id), limit=1)
-        if not items:
+        item = self._workspace.item(StoredReply.at(id))
+        if item is None:
             return None, ABSENT
         try:
-            return self._workspace.parse(StoredReply, items[0]), items[0].version
+            return self._workspace.parse(StoredReply, item), item.version
         except HeelerError:
-            return None, items[0].version
+            return None, item.version
 
     def _save(self, stored: StoredReply) -> None:
         # Whichever reply wins a race, it comes with its own ETag, so the next request puts it right.

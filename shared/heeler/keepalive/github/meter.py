@@ -32,6 +32,8 @@ class Tally:
         self._watched = watched
         self._lock = threading.Lock()
         self._stored = self._unstored = Budget(token_id=token_id)
+        self._seen = self._stored
+        """Both together, as of the last change. Time only adds room, so what this admits is admitted."""
         self._limit: int | None = None
         self._repositories = 1
         self._read_at = self._counted_at = -inf
@@ -48,10 +50,11 @@ class Tally:
             now = self._workspace.now()
             # A refusal is checked against the table, since another process may have lifted the block.
             is_fresh = 0 <= now - self._read_at < READ_EVERY
-            if is_fresh and not self._view(now).refusal(repo, self._count, now, conditional):
+            if is_fresh and not self._seen.refusal(repo, self._count, now, conditional):
                 return
             self._stored, self._read_at = load(self._workspace, self._token_id), now
-            if refusal := self._view(now).refusal(repo, self._count, now, conditional):
+            self._seen = self._view(now)
+            if refusal := self._seen.refusal(repo, self._count, now, conditional):
                 self._try_to_store(now)
                 raise refusal
 
@@ -60,10 +63,12 @@ class Tally:
             now = self._workspace.now()
             self._limit = usage.limit or self._limit
             if not usage.charged and usage.blocked_for is None:
+                if self._limit not in (None, self._seen.limit):
+                    self._seen = self._view(now)
                 return
             self._unstored = self._unstored.plus(self._cost(repo, usage, now), now)
             # Under a small limit, a whole batch would not fit between the allowance and the half.
-            view = self._view(now)
+            view = self._seen = self._view(now)
             batch = 1 if view.spent > view.allowance else min(BATCH, view.limit // 50)
             if usage.blocked_for is not None or self._unstored.spent >= batch:
                 self._try_to_store(now)
@@ -106,7 +111,8 @@ class Tally:
             return [Save(self._view(now).to_store(now))]
 
         self._workspace.transact(plan)
-        self._stored, self._read_at = self._view(now).to_store(now).saved(), now
+        self._stored = self._seen = self._view(now).to_store(now).saved()
+        self._read_at = now
         self._unstored = Budget(token_id=self._token_id)
 
     def _try_to_store(self, now: float) -> None:

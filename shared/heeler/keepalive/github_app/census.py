@@ -26,7 +26,7 @@ from heeler.keepalive.watches import ask_for_poll, unwatch, watch_of
 from heeler.runs.notices import tell
 from heeler.runs.work import Duty
 from heeler.services.github import apps
-from heeler.services.github.channel import PER_PAGE
+from heeler.services.github.limits import PER_PAGE
 from heeler.store.records import Change, Drop, Save
 from heeler.store.settings import stored_settings
 from heeler.store.table import StoreError

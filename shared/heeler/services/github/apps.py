@@ -10,8 +10,8 @@ from pydantic import SecretStr
 
 from heeler.core.logs import keep_secret
 from heeler.core.values import Json
-from heeler.services.github.channel import PER_PAGE
 from heeler.services.github.errors import BadToken, Unavailable
+from heeler.services.github.limits import PER_PAGE
 from heeler.services.github.models import Model
 from heeler.services.github.ports import Usage
 from heeler.services.github.transport import Transport

@@ -2,19 +2,18 @@
 
 import logging
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 from urllib.parse import SplitResult
 
 import requests
 import urllib3
-from github.Requester import HTTPSRequestsConnectionClass, Requester, RequestsResponse
+from github.Requester import HTTPSRequestsConnectionClass, Requester
 
 from heeler.core.values import Json
 from heeler.services.github.deadlines import Attempt, DeadlineAdapter
-from heeler.services.github.errors import Unavailable
-
-PER_PAGE = 100
+from heeler.services.github.errors import Stale, Unavailable
+from heeler.services.github.limits import PER_PAGE
 
 # Short, so that a host's dead address leaves time to try its next one.
 _CONNECT_TIMEOUT = 5
@@ -22,11 +21,8 @@ _CONNECT_TIMEOUT = 5
 _MAX_IDLE = 30
 # PyGithub sleeps on a 202, and follows a 301 past the meter and with no limit. It leaves these twins alone.
 _TWINS = {202: 204, 301: 308}
+_HEADERS = urllib3.make_headers(keep_alive=True, accept_encoding=True)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-
-
-class Stale(Unavailable):
-    """A connection that was kept from an earlier request broke."""
 
 
 class Channel:
@@ -58,7 +54,8 @@ class Channel:
             self.close()
         attempt = self._connection.adapter.attempt = Attempt(deadline)
         try:
-            self._connection.timeout = min(_CONNECT_TIMEOUT, attempt.seconds_left()), attempt.seconds_left()
+            left = attempt.seconds_left()
+            self._connection.timeout = urllib3.Timeout(connect=min(_CONNECT_TIMEOUT, left), read=left)
             reply = self._requester.requestJson(verb, target, None, dict(headers), body, self._connection)
         except (OSError, urllib3.exceptions.HTTPError, ValueError, OverflowError) as error:
             kind = Stale if reused and not attempt.expired else Unavailable
@@ -81,7 +78,7 @@ class Channel:
             return f"{where} did not answer within {self._timeout:g} s. Try again later."
         if attempt.sent:
             return f"{where} cut the connection, or sent a broken reply. Try again later."
-        if isinstance(error, requests.exceptions.SSLError):
+        if isinstance(error, urllib3.exceptions.SSLError):
             return (
                 f"No secure connection could be made to {where}. Check GITHUB_API_URL; "
                 "for a private certificate authority, set REQUESTS_CA_BUNDLE."
@@ -94,11 +91,23 @@ class _Requester(Requester):
     _logger = logging.Logger("silent", logging.CRITICAL)
 
 
+class _Response(NamedTuple):
+    """What PyGithub asks of a response."""
+
+    status: int
+    headers: Mapping[str, str]
+    data: bytes
+
+    def getheaders(self) -> Iterable[tuple[str, str]]:
+        return self.headers.items()
+
+    def read(self) -> str:
+        return self.data.decode(errors="replace")
+
+
 class _Connection(HTTPSRequestsConnectionClass):
     adapter: DeadlineAdapter
     timeout: Any
-    _route: Any
-    """The proxy and the certificates that the environment names."""
 
     def __init__(self, api: SplitResult) -> None:
         host = api.hostname or ""
@@ -109,19 +118,34 @@ class _Connection(HTTPSRequestsConnectionClass):
         self.session.mount(f"{api.scheme}://", self.adapter)  # so that closing the session closes it
         # A proxy cannot reach our loopback, and would be handed the token in the clear.
         self.session.trust_env = not (api.scheme == "http" and host in LOOPBACK)
-        self._origin = f"{self.protocol}://{self.host}:{self.port}"
-        self._route = self.session.merge_environment_settings(self._origin, {}, False, True, None)
+        self._pool: Any = None
+        self._prefix = ""
+        """Of each target. A proxy for plain HTTP is given the whole URL."""
 
-    def getresponse(self) -> RequestsResponse:
-        # Straight to the adapter: a session's merging of its settings is a quarter of a sweep's time.
-        request = requests.PreparedRequest()
-        request.prepare_method(self.verb)
-        request.prepare_url(self._origin + self.url, None)
-        request.prepare_headers({**self.session.headers, **self.headers})
-        request.prepare_body(self.input, None)
-        response = self.adapter.send(request, timeout=self.timeout, **self._route)
-        _ = response.content  # read now, within the deadline
-        reply = RequestsResponse(response)
-        reply.status = _TWINS.get(reply.status, reply.status)
-        reply.response.encoding = "utf-8"
-        return reply
+    def getresponse(self) -> Any:
+        # Straight to urllib3: `requests` would work out the same route, and more, for every request.
+        response = (self._pool or self._open()).urlopen(
+            self.verb,
+            self._prefix + self.url,
+            body=self.input,
+            headers={**_HEADERS, **self.headers},
+            timeout=self.timeout,
+            retries=False,
+            redirect=False,
+            assert_same_host=False,
+        )
+        return _Response(_TWINS.get(response.status, response.status), response.headers, response.data)
+
+    def close(self) -> None:
+        self._pool = None
+        super().close()
+
+    def _open(self) -> Any:
+        """With the proxy and the certificates that the environment names."""
+        root = f"{self.protocol}://{self.host}:{self.port}/"
+        route = self.session.merge_environment_settings(root, {}, False, True, None)
+        request = requests.Request("GET", root).prepare()
+        pool = self.adapter.get_connection_with_tls_context(request, route["verify"], route["proxies"])
+        self.adapter.cert_verify(pool, root, route["verify"], None)
+        self._pool, self._prefix = pool, self.adapter.request_url(request, route["proxies"]).removesuffix("/")
+        return pool

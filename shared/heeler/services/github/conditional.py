@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from pydantic import TypeAdapter, ValidationError
 
 from heeler.core.values import Json
-from heeler.services.github.channel import PER_PAGE
 from heeler.services.github.errors import GitHubError
+from heeler.services.github.limits import PER_PAGE
 from heeler.services.github.models import Model
 from heeler.services.github.ports import Cache, Cached, Meter
 from heeler.services.github.replies import Reply
@@ -112,6 +112,8 @@ class Fetcher:
         else:
             etag, value = reply.headers.get("etag") if reply.status == 200 else None, read(reply)
         kept = stamp if keep_success or reply.status >= 400 else None
+        if known and value is known[1] and (etag, kept) == (known[0].etag, known[0].stamp):
+            return value
         new = Cached(etag=etag, stamp=kept, value=adapter.dump_python(value, mode="json"))
         if new != old:
             self._cache.put(key, new)
@@ -169,11 +171,12 @@ class Fetcher:
             return page_kind(items=items, next=following(target, number, reply, len(raw) >= PER_PAGE))
 
         def relink(target: str, number: int, page: _Page[T], reply: Reply) -> _Page[T]:
-            return page.model_copy(update={"next": page.next or following(target, number, reply, False)})
+            after = page.next or following(target, number, reply, False)
+            return page if after == page.next else page.model_copy(update={"next": after})
 
         found: dict[Hashable, T] = {}
         target = first
-        for number in range(1, MAX_PAGES + 1):
+        for number in range(1, MAX_PAGES + 2):  # only an empty page shows that a full one was the last
             page = self.get(
                 target,
                 page_kind,
@@ -183,6 +186,8 @@ class Fetcher:
             )
             if page.withheld:
                 return None
+            if number > MAX_PAGES and page.items:
+                break
             found.update((identity(item), item) for item in page.items)
             if page.next is None:
                 return list(found.values())

@@ -40,3 +40,7 @@ class Unavailable(GitHubError):
 
 class RateLimited(RetryLater):
     """A primary or secondary rate limit. GitHub did not act on the request."""
+
+
+class Stale(Unavailable):
+    """A connection that was kept from an earlier request broke."""

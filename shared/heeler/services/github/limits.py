@@ -1,4 +1,7 @@
-"""The sizes that GitHub accepts in a write."""
+"""The sizes that GitHub accepts."""
+
+PER_PAGE = 100
+"""Items in one page of a list."""
 
 MAX_COMMENT = 65_536
 """Characters in a comment."""

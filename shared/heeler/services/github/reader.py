@@ -8,10 +8,10 @@ from typing import TypeVar
 from urllib.parse import urlencode
 
 from heeler.core.values import Json
-from heeler.services.github import answers, logs, shapes
-from heeler.services.github.channel import PER_PAGE
+from heeler.services.github import answers, shapes
 from heeler.services.github.conditional import Fetcher
 from heeler.services.github.errors import Forbidden, Unavailable, UnreadableFile
+from heeler.services.github.limits import PER_PAGE
 from heeler.services.github.models import (
     Annotation,
     Branch,
@@ -230,6 +230,8 @@ class Reader:
             return None
         if reply.status == 401 or reply.usage.blocked_for is not None:
             raise reply.error()
+        from heeler.services.github import logs  # loads requests
+
         link = reply.headers.get("location") if reply.status == 302 else None
         return logs.download(link, self._transport.api) if link else None
 

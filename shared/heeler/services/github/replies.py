@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
-
-from requests.utils import parse_header_links
 
 from heeler.core.durations import format_duration
 from heeler.core.values import Json
@@ -53,14 +51,12 @@ class Reply:
 
     @property
     def date(self) -> datetime | None:
-        try:
-            date = parsedate_to_datetime(self.headers.get("date", ""))
-        except (ValueError, OverflowError):
-            return None
-        return date if date.tzinfo else date.replace(tzinfo=UTC)
+        return _date(self.headers.get("date", ""))
 
     @property
     def next_link(self) -> str | None:
+        from requests.utils import parse_header_links  # slow to load
+
         links = parse_header_links(self.headers.get("link", ""))
         return next((link["url"] for link in links if link.get("rel") == "next"), None)
 
@@ -161,6 +157,15 @@ class Reply:
     def _number(self, header: str) -> float | None:
         text = self.headers.get(header, "").strip()
         return float(text) if _NUMBER.fullmatch(text) else None
+
+
+@lru_cache(maxsize=4)  # all the replies of one second have the same
+def _date(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
 
 
 def _detail(error: Json) -> Json:

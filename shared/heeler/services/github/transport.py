@@ -4,16 +4,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urljoin, urlsplit
 
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json
-from heeler.services.github.channel import Channel, Stale
 from heeler.services.github.credentials import checked_token
-from heeler.services.github.errors import GitHubError
+from heeler.services.github.errors import GitHubError, Stale
 from heeler.services.github.names import parse_api_url
 from heeler.services.github.ports import Meter
 from heeler.services.github.replies import Reply
+
+if TYPE_CHECKING:
+    from heeler.services.github.channel import Channel
 
 TIMEOUT = 15
 """Seconds for a request, from connecting to the reply's last byte, redirects included."""
@@ -118,7 +121,9 @@ class Transport:
         )
 
     @contextmanager
-    def _channel(self) -> Iterator[Channel]:
+    def _channel(self) -> Iterator["Channel"]:
+        from heeler.services.github.channel import Channel  # loads PyGithub
+
         with self._lock:
             channel = self._idle.pop() if self._idle else Channel(self.api, TIMEOUT)
         try:
