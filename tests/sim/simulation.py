@@ -1,0 +1,73 @@
+"""Plays one seed from start to verdict."""
+
+import hashlib
+import tempfile
+import traceback
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+from heeler.core import logs
+from heeler.store.file_blobs import FileBlobs
+from heeler.store.sqlite import Database
+from heeler.store.sqlite_queue import SqliteQueue
+from heeler.store.sqlite_table import SqliteTable
+from heeler.store.workspace import Backends
+from tests.sim.determinism import deterministic
+from tests.sim.invariants import INVARIANTS
+from tests.sim.mix import STORM, mix_of
+from tests.sim.settling import settle
+from tests.sim.wire import ENVIRON
+from tests.sim.world import Endless, SkewedClock, World
+
+_MEMORY = Path("/dev/shm")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    breaches: dict[str, list[str]]
+    """By invariant."""
+    counts: Counter
+    trace: list[str]
+
+    @property
+    def digest(self):
+        """The trace holds a checksum of every commit's data, so this covers all that was stored too."""
+        return hashlib.sha256("\n".join(self.trace).encode()).hexdigest()[:16]
+
+
+def simulate(seed):
+    clock = SkewedClock()
+    with (
+        tempfile.TemporaryDirectory(
+            prefix="heeler-sim-", dir=_MEMORY if _MEMORY.is_dir() else None
+        ) as folder,
+        deterministic(seed, clock.true, ENVIRON),
+        patch.object(logs, "_secrets", ()),  # which would gather every seed's
+        closing(Database(Path(folder, "heeler.db"), synchronous="OFF")) as database,
+    ):
+        blobs = FileBlobs(Path(folder, "blobs"))
+        backends = Backends(SqliteTable(database), blobs, SqliteQueue(database, clock), clock)
+        world = World(seed, mix_of(seed), Path(folder), backends)
+        with world.wire.tapped(), world.hearing_the_log():
+            _play(world)
+            breaches = {check.__name__: found for check in INVARIANTS if (found := list(check(world)))}
+    return Outcome(seed, breaches, world.counts, world.trace)
+
+
+def _play(world):
+    try:
+        world.pulls.plan()
+        world.owner.plan()
+        world.storming = True
+        world.run(STORM)
+        world.storming = False
+        world.note("The faults stop")
+        settle(world)
+    except Endless:
+        world.bugs.append("It goes round and round.")
+    except Exception:
+        world.bugs.append(traceback.format_exc())
