@@ -5,6 +5,11 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+from heeler.access.keys import FileKeys
+from heeler.access.secrets import Secrets
+from heeler.app.storage import open_home
+from heeler.core.clock import SystemClock
+from heeler.store.workspace import Workspace
 from tests.cli.shell import Shell
 
 
@@ -57,7 +62,7 @@ def test_a_secret_is_set_listed_rotated_and_removed(heeler):
     assert heeler("secrets", "set", "mail", stdin=b"correct horse\n").status == 0
     assert heeler("secrets", "--json").rows == [{"name": "mail"}]
     assert heeler("secrets", "rotate").out == "Secrets encrypted under the new key: 1.\n"
-    assert [heeler("secrets", "remove", "mail").status for _ in "12"] == [0, 1]
+    assert [heeler("secrets", "remove", "mail").status for _ in "12"] == [0, 2]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +74,7 @@ def test_a_secret_is_set_listed_rotated_and_removed(heeler):
         ("serve --public-url https://example.com/heeler", "no path"),
         ("members add Sam viewer", "lower-case"),
         ("members add sam king", "no role"),
-        ("members --workspace team add sam viewer", 'Put the options after "add"'),
+        ("members --workspace team add sam viewer", "unexpected extra argument"),
         ("workspaces add default", "already"),
         ("devices revoke phone", 'no device "phone"'),
         ("secrets set mail", "0 bytes"),
@@ -79,3 +84,12 @@ def test_a_mistake_is_named(heeler, command, cause):
     result = heeler(*command.split())
     assert result.status != 0
     assert cause in result.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_secret_piped_from_windows_is_stored_clean(heeler, encoding):
+    heeler("secrets", "set", "mail", stdin="correct horse\r\n".encode(encoding))
+    with open_home(heeler.home, SystemClock()) as backends:
+        assert (
+            Secrets(FileKeys(heeler.home / "secret-keys")).get(Workspace(backends), "mail") == "correct horse"
+        )

@@ -28,6 +28,6 @@ def test_a_skill_is_saved_removed_and_brought_back(owner):
     assert "are 1 to 1, not 7" in owner("POST", "/v1/skills/curt/rollback", {"to": 7}).detail
     owner("POST", "/v1/skills/curt/rollback", {})
     assert "curt" in names()
-    history = owner.get("/v1/skills/curt/history")["items"]
+    history = owner.get("/v1/skills/curt/versions")["items"]
     assert [(one["version"], one["by"]) for one in history] == [(3, "owner"), (2, "owner"), (1, "owner")]
-    assert owner("GET", "/v1/skills/nope/history").status == 404
+    assert owner("GET", "/v1/skills/nope/versions").status == 404

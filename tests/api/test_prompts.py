@@ -39,7 +39,7 @@ def test_each_change_is_a_version_and_a_faulty_one_is_refused(owner):
     texts = ["One", "One", "Two"]
     assert [owner("PUT", "/v1/prompts/né", {"source": t}).json["version"] for t in texts] == [1, 1, 2]
     assert "front matter has no end" in owner("PUT", "/v1/prompts/né", {"source": "---\nx"}).detail
-    assert [one["source"] for one in owner.get("/v1/prompts/né/versions")["items"]] == ["One", "Two"]
+    assert [one["source"] for one in owner.get("/v1/prompts/né/versions")["items"]] == ["Two", "One"]
     assert owner("DELETE", "/v1/prompts/né").status == 204
     assert (owner.get("/v1/prompts")["items"], owner("GET", "/v1/prompts/né").status) == ([], 404)
     assert owner.get("/v1/prompts/n%C3%A9%401")["source"] == "One"

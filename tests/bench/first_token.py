@@ -17,9 +17,10 @@ import openai
 from heeler.app.application import App
 from heeler.app.features.prompts import Prompts
 from heeler.app.storage import open_home
-from heeler.cli.prompt_run import Follower
+from heeler.cli.following import follow
 from heeler.core.clock import SystemClock
 from heeler.core.environment import Environment
+from heeler.local.one_run import see_through
 from heeler.prompts.files import read_prompt
 from heeler.prompts.variables import Caller
 from heeler.runs.operations import Operations
@@ -44,10 +45,13 @@ def through_the_engine(app):
     instances, arrivals = app.engine.feature(Prompts).instances, []
     id = instances.create(app.workspace, PROMPT, Caller(variables={"topic": "bees"}), "openai:small").id
     began = time.perf_counter()
-    follower = Follower(app, instances.send(app.workspace, id).run, works=True)
-    follower.follow(
-        lambda event: event["type"] == "llm.stream.chunk" and arrivals.append(time.perf_counter())
-    )
+    run = instances.send(app.workspace, id).run
+
+    def show():
+        if any(event.data["type"] == "llm.stream.chunk" for event in events_after(app.workspace, run)):
+            arrivals.append(time.perf_counter())
+
+    follow(app, [run], works=True, show=show, stop=lambda: instances.interrupt(app.workspace, id, "Stopped."))
     return arrivals[0] - began
 
 
@@ -60,7 +64,7 @@ def writes_a_second(app, model, settings):
     table, commits = app.backends.table, []
     commit = table.commit
     with patch.object(table, "commit", lambda writes: (commit(writes), commits.append(time.time()))):
-        Follower(app, run, works=True).follow(lambda _: None)
+        see_through(app, run, 60)
     chunks = [e.at for e in events_after(app.workspace, run) if e.data["type"] == "llm.stream.chunk"]
     return sum(chunks[0] <= at < chunks[-2] for at in commits) / (chunks[-2] - chunks[0])
 

@@ -56,10 +56,10 @@ def test_without_a_message_each_line_is_a_turn_of_one_thread(shell):
     shell.model.answers(lambda asked: f"{asked.model} saw {len(asked.messages)}")
     assert shell("chat", stdin=b"One\n\nTwo\n").out == "small saw 2\nsmall saw 4\n"
     [thread] = shell("threads", "--json").rows
-    assert "small saw 4" in shell("threads", thread["id"]).out
+    assert "small saw 4" in shell("threads", "show", thread["id"]).out
     assert re.search(r"new saw 4\n2 of the latest 2 turns differed", shell("shadow").out)
-    assert shell("threads", "--delete").status == 2
-    assert shell("threads", thread["id"], "--delete").status == 0
+    assert shell("threads", "remove").status == 2
+    assert shell("threads", "remove", thread["id"]).status == 0
     assert shell("threads", "--json").rows == []
 
 
@@ -90,3 +90,8 @@ def test_on_a_terminal_it_asks_and_what_was_typed_before_the_card_is_no_answer(s
     os.write(ours, b"y\n")
     assert (chat.communicate(timeout=90)[0].split(), chat.returncode) == ([b"I", b"will.", b"Posted."], 0)
     assert pull.comments[-1].body.startswith("Nice work.")
+
+
+def test_no_part_of_a_line_that_is_too_long_is_sent(shell):
+    result = shell("chat", stdin=b"x" * 40_000 + b"\n")
+    assert (result.status, "at most 32,000" in result.err, shell.model.asked) == (2, True, [])

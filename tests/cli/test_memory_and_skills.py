@@ -24,6 +24,6 @@ def test_a_shipped_skill_is_replaced_and_rolled_back(heeler, tmp_path):
 def test_a_prompt_is_rolled_back(heeler, tmp_path):
     for words in ("One.", "Two."):
         (tmp_path / "hello.md").write_text(words)
-        heeler("prompt", "save", str(tmp_path / "hello.md"))
+        heeler("prompt", "push", str(tmp_path / "hello.md"))
     heeler("prompt", "rollback", "hello")
     assert heeler("prompt", "show", "hello").out.strip() == "One."

@@ -2,8 +2,13 @@
 
 from heeler.app.storage import open_home
 from heeler.core.clock import SystemClock
+from heeler.keepalive.github_app.setup import allow
+from heeler.keepalive.ledger import ledger_of
 from heeler.keepalive.markers import trace_for
+from heeler.keepalive.tracking.archive import track
 from heeler.runs.notices import tell
+from heeler.store.records import Save
+from heeler.store.table import ABSENT
 from heeler.store.workspace import Workspace
 from tests.e2e.world import REPO
 
@@ -33,7 +38,22 @@ def test_bad_input_is_named(heeler):
 def test_status_shows_notices_as_plain_text(heeler):
     with open_home(heeler.home, SystemClock()) as backends:
         workspace = Workspace(backends)
-        workspace.commit(tell(workspace, "key", "codex is out of quota", "\x1b[2J", subject="a/b#1"))
+        workspace.commit(
+            tell(workspace, "key", "codex is out of quota", "A title\nWhy.\x1b[2J", subject="a/b#1")
+        )
     out = heeler("status").out
     assert "a/b#1: codex is out of quota" in out
+    assert "\n      A title\n      Why." in out
     assert "\x1b" not in out
+
+
+def test_stats_and_the_export_cover_the_workspaces_of_installations(heeler):
+    heeler.open_pr()
+    heeler.once()
+    with open_home(heeler.home, SystemClock()) as backends:
+        default = Workspace(backends)
+        team = default.other(allow(default, "team", None).workspace)
+        ledger = ledger_of(default, REPO, 1).but(repo="team/site", version=ABSENT)
+        team.commit([Save(ledger), *track(team, ledger)])
+    assert [row["name"] for row in heeler("stats", "team/site", "--json").rows] == ["codex", "team/site"]
+    assert "Exported 2 pull requests" in heeler("status", "--export", str(heeler.folder / "out")).out

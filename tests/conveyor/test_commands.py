@@ -96,7 +96,7 @@ def test_notification_settings_are_shown_without_the_url(heeler, server):  # noq
     shown = heeler("notify", "list").out
     assert all(part in shown for part in ("22:00-07:00 Europe/Berlin", "after 30m", "refused the notice"))
     assert "hush-hush" not in shown + heeler("notify", "list", "--json").out
-    assert [heeler("notify", "remove", "pager").status for _ in range(2)] == [0, 1]
+    assert [heeler("notify", "remove", "pager").status for _ in range(2)] == [0, 2]
 
 
 @pytest.mark.parametrize(

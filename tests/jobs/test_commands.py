@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from heeler.api.routes.jobs import JobDetail
 from tests.cli.shell import Shell
 
 
@@ -49,11 +50,12 @@ def test_bad_input_names_its_cause(heeler, args, cause):
 def test_a_schedule_is_added_changed_rolled_back_and_removed(heeler):
     heeler("schedule", "add", "Brief me", "--cron", "0 8 * * 1-5", "--zone", "Asia/Tokyo")
     added = json.loads(heeler("schedule", "list", "--json").out)
-    assert added["next"].endswith("T08:00:00+09:00")
+    assert added["next_at"].endswith("T23:00:00Z")
+    assert "T08:00:00+09:00" in heeler("schedule").out
     assert "+ When: Every 6h" in heeler("schedule", "edit", added["id"], "--interval", "6h").out
     heeler("schedule", "rollback", added["id"])
     heeler("schedule", "pause", added["id"])
-    assert re.search("paused +0 8 . . 1-5 +Brief me", heeler("schedule", "list").out)
+    assert re.search("paused +- +0 8 . . 1-5 +Brief me", heeler("schedule", "list").out)
     assert "Every 6h" in heeler("schedule", "show", added["id"]).out
     heeler("schedule", "remove", added["id"])
     assert heeler("schedule", "list", "--json").out == ""
@@ -66,3 +68,22 @@ def test_a_job_is_started_and_steered(heeler):
     assert "Budget: 1h," in heeler("job", "show", id).out
     assert id in heeler("job", "list").out
     assert "no artifact" in heeler("job", "download", id).err
+
+
+def test_a_schedule_with_no_model_is_added_with_a_warning(heeler):
+    heeler.configure("")
+    result = heeler("schedule", "add", "Brief me", "--interval", "1h")
+    assert (result.status, "its jobs will not start. No model is set" in result.err) == (0, True)
+    assert heeler("schedule", "add", "Brief me", "--interval", "1h", "--model", "openai:small").err == ""
+
+
+def test_a_job_belongs_to_its_workspace_and_its_json_is_the_apis(heeler):
+    heeler("workspaces", "add", "team")
+    hint = heeler("job", "start", "Brief me", "--workspace", "team").out.partition("See: heeler ")[2]
+    [job] = heeler(*hint.split(), "--json").rows
+    assert job.keys() == JobDetail.model_fields.keys()
+    assert job["started_at"].endswith("Z")
+    assert heeler("job", "--json").rows == []
+    assert heeler("job", "show", job["id"]).status == 2
+    [run] = heeler("runs", "--workspace", "team", "--json").rows
+    assert (run["id"], run["started_at"][-1]) == (job["id"], "Z")

@@ -25,7 +25,7 @@ def test_render_prints_only_the_text(shell):
 
 
 def test_a_stored_prompt_takes_scoped_variables_and_shows_their_source(shell):
-    assert shell("prompt", "save", "hello.md").out == "Stored as hello@1.\n"
+    assert shell("prompt", "push", "hello.md").out == "Stored as hello@1.\n"
     shell("prompt", "set", "who=all")
     shell("prompt", "set", "who=site", "--project", "site")
     assert shell("prompt", "render", "hello@1").out == "Hello, all!\n"
@@ -33,7 +33,8 @@ def test_a_stored_prompt_takes_scoped_variables_and_shows_their_source(shell):
     assert rows[0] == {"name": "who", "value": "site", "source": "project"}
     shell("prompt", "unset", "who")
     assert shell("prompt", "variables").out == "who = site  (project site)\n"
-    assert (shell("prompt", "show", "hello").out, shell("prompt", "list").out) == (FILE, "hello@1\n")
+    assert shell("prompt", "show", "hello").out == FILE
+    assert shell("prompt", "list").out.split()[3:5] == ["hello", "1"]
     shell("prompt", "remove", "hello")
     assert shell("prompt", "list", "--json").rows == []
 
@@ -44,9 +45,9 @@ def test_run_prints_the_answer_as_text_and_records_its_cost(shell):
     result = shell("prompt", "run", "hello.md", "--var", "who=Rex")
     assert (result.status, result.out) == (0, "Hi\n\\x1b[2Jthere\n")
     assert "10 tokens in, 5 out, $0.000020" in result.err
-    [row] = shell("prompt", "history", "--json").rows
+    [row] = shell("prompt", "conversations", "--json").rows
     assert (row["name"], row["total"]["cost"], row["tasks"][0]["status"]) == ("Rex", 0.00002, "complete")
-    assert "Rex: complete, 1 call" in shell("prompt", "history").out
+    assert "Rex: complete, 1 call" in shell("prompt", "conversations").out
 
 
 def test_run_streams_before_the_end_and_ctrl_c_hangs_up(shell):
@@ -56,7 +57,7 @@ def test_run_streams_before_the_end_and_ctrl_c_hangs_up(shell):
     process.send_signal(signal.SIGINT)
     assert gate.hung_up.wait(30)
     assert "Traceback" not in process.communicate()[1]
-    assert shell("prompt", "history", "--json").rows[0]["tasks"][0]["status"] == "stopped"
+    assert shell("prompt", "conversations", "--json").rows[0]["tasks"][0]["status"] == "stopped"
 
 
 def test_a_refusal_is_told_once_and_without_the_key(shell):
@@ -79,7 +80,7 @@ def test_a_refusal_is_told_once_and_without_the_key(shell):
         (["set", "current_date=1"], "", "is computed"),
         (["set", "a=1", "--project", "a b"], "", "--project: name"),
         (["unset", "absent"], "", 'no variable "absent"'),
-        (["save", "-"], "Hi", "needs --name"),
+        (["push", "-"], "Hi", "needs --name"),
     ],
 )
 def test_bad_input_names_its_cause(shell, args, stdin, words):

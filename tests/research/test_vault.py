@@ -72,7 +72,8 @@ def shell(tmp_path, web, monkeypatch):
 
 def test_a_report_is_printed_found_exported_and_removed(shell, tmp_path):
     result = shell("research", QUESTION, "--researchers", "1")
-    [note] = shell("vault", "search", "kelpies", "--json").rows
+    [found] = shell("vault", "search", "kelpies", "--json").rows
+    [note] = shell("vault", "show", found["id"], "--json").rows
     assert (result.status, result.out) == (0, note["text"])
     assert result.err.splitlines()[::3] == [
         "Researching with 1 researcher: kelpie",

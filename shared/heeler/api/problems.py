@@ -11,7 +11,6 @@ from heeler.access.errors import NotSignedIn, Refused, Unknown
 from heeler.api.shapes import View
 from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.core.logs import masked
-from heeler.core.validation import Invalid
 from heeler.store.blobs import MissingBlob
 from heeler.store.table import Conflict, LimitExceeded, StoreError
 from heeler.store.workspace import UnreadableRecord
@@ -28,7 +27,6 @@ _STATUSES: Mapping[type[Exception], int] = {
     Unknown: 404,
     Refused: 409,
     UsageError: 422,
-    Invalid: 422,
     LimitExceeded: 422,
     HeelerError: 409,
 }

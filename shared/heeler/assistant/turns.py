@@ -14,7 +14,7 @@ from heeler.assistant.records import MAX_REQUEST, Ending, Limits, Outcome, Said,
 from heeler.assistant.settings import AssistantSettings, Candidate, assistant_settings
 from heeler.assistant.threads import adding, thread_of, title_from, turn_of
 from heeler.core.errors import HeelerError, UsageError
-from heeler.core.validation import Invalid, validate
+from heeler.core.validation import validate
 from heeler.core.values import Json
 from heeler.prompts.settings import model_settings
 from heeler.runs.catalogue import NoSuchTree
@@ -48,7 +48,7 @@ class Ask:
     id: str | None = None
     """Of the turn and its run. Committing one that is taken is a Conflict."""
     limits: Limits | None = None
-    """By default `default_limits(workspace)`, from the settings."""
+    """By default, those of the settings."""
     tools: Sequence[str] | None = None
     """If set, the turn has no tools but these."""
     background: bool = False
@@ -65,8 +65,10 @@ class _Chosen(Part):
     model: ModelName | None
 
 
-def default_limits(workspace: Workspace) -> Limits:
-    return _limits(assistant_settings(workspace))
+def check_model(workspace: Workspace, asked: str | None) -> None:
+    """Raises UsageError, saying how to set one, if a turn would have no model."""
+    validate(_Chosen, {"model": asked}, "That is not a model's name")
+    model_settings(workspace).choose(asked or assistant_settings(workspace).model)
 
 
 class Turns:
@@ -101,7 +103,7 @@ class Turns:
         settings = assistant_settings(workspace)
         ask = replace(ask, text=encodable(ask.text))
         _check(thread, ask)
-        self.check_model(workspace, thread, ask.model)
+        check_model(workspace, ask.model or thread.model)
         turn = Turn(
             id=ask.id or f"turn-{secrets.token_hex(6)}",
             place="",
@@ -129,14 +131,6 @@ class Turns:
         said = [] if ask.background else [Said(role="user", content=ask.text, author=ask.member)]
         posted = adding(workspace, thread, said, turn.id)
         return turn, [*posted, *self._running(workspace, turn, ask.input, wakes), *beside]
-
-    def check_model(self, workspace: Workspace, thread: Thread, model: str | None) -> None:
-        """Raises UsageError, saying how to set one, if a turn would have no model."""
-        try:
-            validate(_Chosen, {"model": model}, "That is not a model's name")
-        except Invalid as error:
-            raise UsageError(str(error)) from None
-        model_settings(workspace).choose(model or thread.model or assistant_settings(workspace).model)
 
     def stop(self, workspace: Workspace, id: str, why: str = "Stopped.") -> None:
         """Closes its stream, and cancels its actions that have not begun. One that has ended is left so."""

@@ -3,42 +3,33 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from heeler.access.workspaces import workspace_named
+from heeler.api.routes.accounts import account_view
 from heeler.app.features.mcp import Mcp
 from heeler.app.secrets import secrets_of
-from heeler.cli.access import show_rows
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import say
+from heeler.cli.tables import show_list
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.text import counted
 from heeler.store.settings import adopt_sections
 from heeler.tools.google.accounts import Accounts, account_of, redirect_uri
-from heeler.tools.google.records import Identity, Status
+from heeler.tools.google.records import Identity
 from heeler.tools.listing import described
 
 
 def show_accounts(within: str, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
-        accounts = [account_of(workspace, identity) for identity in Identity]
-        setup = Accounts(secrets_of(app)).missing_setup(workspace)
-    rows = [
-        {
-            "identity": account.identity.value,
-            "status": account.status.value,
-            "mailbox": "" if account.status is Status.DISCONNECTED else str(account.mailbox),
-        }
-        for account in accounts
-    ]
-    show_rows(rows, as_json)
+    with opened(stack, within) as app:
+        accounts = [account_view(account_of(app.workspace, identity)) for identity in Identity]
+        setup = Accounts(secrets_of(app)).missing_setup(app.workspace)
+    show_list(accounts, {"Identity": "identity", "Status": "status", "Mailbox": "mailbox"}, as_json)
     if setup and not as_json:
         say(setup)
 
 
 def run_connect(name: str, within: str, stack: str | None) -> None:
     identity = _identity(name)
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        workspace = app.workspace
         url = Accounts(secrets_of(app)).begin(workspace, identity)
         say(f"Open this within ten minutes, and sign in to the {identity}'s account:")
         say(url)
@@ -47,8 +38,8 @@ def run_connect(name: str, within: str, stack: str | None) -> None:
 
 def run_disconnect(name: str, within: str, stack: str | None) -> None:
     identity = _identity(name)
-    with opened(stack=stack) as app:
-        is_revoked = Accounts(secrets_of(app)).disconnect(workspace_named(app.workspace, within), identity)
+    with opened(stack, within) as app:
+        is_revoked = Accounts(secrets_of(app)).disconnect(app.workspace, identity)
     say(f"The {identity}'s account is disconnected.")
     if not is_revoked:
         raise HeelerError(
@@ -57,17 +48,17 @@ def run_disconnect(name: str, within: str, stack: str | None) -> None:
 
 
 def show_tools(within: str, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        workspace = app.workspace
         tools = described(app.engine.tools, workspace)
         servers = app.engine.feature(Mcp).servers.within(workspace)
+    show_list(
+        [asdict(tool) for tool in tools],
+        {"Name": "name", "Approval": "approval", "Available": lambda tool: not tool["unavailable"]},
+        as_json,
+    )
     if as_json:
-        return show_rows([asdict(tool) for tool in tools], as_json)
-    rows = [
-        {"name": tool.name, "approval": tool.approval, "available": "no" if tool.unavailable else "yes"}
-        for tool in tools
-    ]
-    show_rows(rows, as_json)
+        return
     for reason in dict.fromkeys(tool.unavailable for tool in tools if tool.unavailable):
         say(f"{', '.join(tool.name for tool in tools if tool.unavailable == reason)}: {reason}")
     for server in servers:
@@ -77,7 +68,7 @@ def show_tools(within: str, as_json: bool, stack: str | None) -> None:
 
 def run_refresh(name: str | None, config: Path | None, stack: str | None) -> None:
     layer = operator_settings(config)
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         adopt_sections(app.workspace, layer, ["mcp"])
         servers = app.engine.feature(Mcp).servers
         refreshed = [servers.refresh(server) for server in ([servers.named(name)] if name else servers.all())]

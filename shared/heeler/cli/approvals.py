@@ -2,78 +2,68 @@
 
 import sys
 from collections.abc import Iterator
-from datetime import timedelta
 
 import typer
 
-from heeler.access.workspaces import workspace_named
+from heeler.api.actions import ActionView, action_view
+from heeler.cli.acting import report
 from heeler.cli.opening import opened
-from heeler.cli.output import say, say_json
-from heeler.cli.tables import show_table
+from heeler.cli.output import say
+from heeler.cli.tables import show_list
 from heeler.conveyor.approvals import find_action
 from heeler.conveyor.records import OPERATOR, Action, State
-from heeler.conveyor.waiting import Waiting, awaiting
+from heeler.conveyor.waiting import awaiting
+from heeler.core.clock import as_datetime
 from heeler.core.durations import format_duration
-from heeler.core.errors import HeelerError, UsageError
+from heeler.core.errors import UsageError
 from heeler.store.workspace import Workspace
 
 
 def run_approvals(id: str | None, within: str, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
-        found = [Waiting.of(find_action(workspace, id))] if id else list(_all_waiting(workspace))
-        if as_json:
-            for one in found:
-                say_json(one.model_dump(mode="json"))
-        elif id:
-            show_card(found[0], workspace.now())
-        elif found:
-            rows = [(one.id, one.card.risk, _need(one, workspace.now()), one.card.title) for one in found]
-            show_table(("ID", "RISK", "NEEDS", "ACTION"), rows)
-        else:
-            say("Nothing awaits a person.")
+    with opened(stack, within) as app:
+        now = app.workspace.now()
+        found = [action_view(find_action(app.workspace, id))] if id else list(_all_waiting(app.workspace))
+    if id and not as_json:
+        return show_card(found[0], now)
+    show_list(
+        found,
+        {
+            "ID": "id",
+            "Risk": lambda one: one.card.risk,
+            "Needs": lambda one: _need(one, now),
+            "Action": lambda one: one.card.title,
+        },
+        as_json,
+        "Nothing awaits a person.",
+    )
 
 
 def run_approve(id: str, args_hash: str | None, reason: str, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        workspace = app.workspace
         if args_hash is None:
             args_hash = _confirmed(find_action(workspace, id), workspace.now())
         report(app.engine.conveyor.approvals.approve(workspace, id, OPERATOR, args_hash, reason))
 
 
 def run_reject(id: str, reason: str, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        action = app.engine.conveyor.approvals.reject(
-            workspace_named(app.workspace, within), id, OPERATOR, reason
-        )
+    with opened(stack, within) as app:
+        action = app.engine.conveyor.approvals.reject(app.workspace, id, OPERATOR, reason)
         say(f"Rejected. {action.title}")
 
 
 def run_settle(id: str, happened: bool, reason: str, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        workspace = app.workspace
         action = app.engine.conveyor.approvals.settle(
             workspace, id, OPERATOR, happened=happened, reason=reason
         )
         say(f"Settled as {action.state}. {action.title}")
 
 
-def report(action: Action) -> None:
-    """Says how an action stands after an approval, and fails if it will not be made."""
-    if action.state is State.PROPOSED:
-        say(f"That is {len(action.votes)} of the {action.quorum} approvals that it needs. {action.title}")
-    elif action.state in (State.APPROVED, State.EXECUTING):
-        say(f"Approved. A running Heeler will make it. {action.title}")
-    elif action.state is State.EXECUTED:
-        say(f"Done. {action.title}")
-    else:
-        raise HeelerError(f"It ended as {action.state}. {action.error}")
-
-
 def _confirmed(action: Action, now: float) -> str:
     if action.state is State.PROPOSED:
-        show_card(Waiting.of(action), now)
+        show_card(action_view(action), now)
         if not sys.stdin.isatty():
             raise UsageError(
                 f"There is no terminal to ask at. To approve this, add: --hash {action.args_hash}"
@@ -82,15 +72,15 @@ def _confirmed(action: Action, now: float) -> str:
     return action.args_hash
 
 
-def _all_waiting(workspace: Workspace) -> Iterator[Waiting]:
+def _all_waiting(workspace: Workspace) -> Iterator[ActionView]:
     page = awaiting(workspace)
-    yield from page.items
+    yield from map(action_view, page.items)
     while page.next:
         page = awaiting(workspace, cursor=page.next)
-        yield from page.items
+        yield from map(action_view, page.items)
 
 
-def show_card(one: Waiting, now: float) -> None:
+def show_card(one: ActionView, now: float) -> None:
     facts = [
         ("Kind", f"{one.kind} ({one.card.risk} risk)"),
         ("Proposed by", one.proposed_by),
@@ -105,10 +95,10 @@ def show_card(one: Waiting, now: float) -> None:
     say(*(f"{label}: {value}" for label, value in facts))
 
 
-def _need(one: Waiting, now: float) -> str:
+def _need(one: ActionView, now: float) -> str:
     if one.state is State.UNKNOWN:
         return "settling"
     if one.state is not State.PROPOSED:
         return f"nothing: {one.state}"
     what = "a decision" if one.quorum == 1 else f"{one.quorum - len(one.votes)} of {one.quorum} approvals"
-    return f"{what} in {format_duration(timedelta(seconds=one.decide_by - now))}"
+    return f"{what} in {format_duration(one.decide_by - as_datetime(now))}"

@@ -5,15 +5,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 
-from heeler.access.workspaces import workspace_named
+from heeler.api.routes.audit import entry_view, verification
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
-from heeler.cli.tables import show_table
-from heeler.conveyor.audit_check import verify
-from heeler.conveyor.audit_export import as_json as entry_json
+from heeler.cli.tables import show_list
 from heeler.conveyor.audit_export import csv_lines, ndjson_lines
 from heeler.conveyor.audit_search import AuditFilter, all_matching
-from heeler.conveyor.records import AuditEntry
 from heeler.core.durations import parse_duration
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.text import counted
@@ -33,13 +30,10 @@ def read_filter(
 
 
 def run_verify(within: str, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        report = verify(workspace_named(app.workspace, within), app.audit_key())
+    with opened(stack, within) as app:
+        report = verification(app.workspace, app.audit_key())
     if as_json:
-        counts = {"seals": report.seals, "entries": report.entries, "unsealed": report.unsealed}
-        say_json(
-            {"ok": report.ok, **counts, "faults": [one.model_dump(mode="json") for one in report.faults]}
-        )
+        say_json(report)
     elif report.ok:
         say(
             f"The audit log is intact. Entries: {report.entries}, of which not yet sealed: {report.unsealed}."
@@ -51,26 +45,26 @@ def run_verify(within: str, as_json: bool, stack: str | None) -> None:
 
 
 def run_list(wanted: AuditFilter, limit: int, within: str, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        entries = list(islice(all_matching(workspace_named(app.workspace, within), wanted), limit))
-    if as_json:
-        for entry in entries:
-            say_json(entry_json(entry))
-    elif entries:
-        show_table(("TIME (UTC)", "ACTION", "EVENT", "ACTOR", "DETAIL"), map(_row, entries))
-    else:
-        say("No entry matches.")
+    with opened(stack, within) as app:
+        entries = list(islice(all_matching(app.workspace, wanted), limit))
+    show_list(
+        map(entry_view, entries),
+        {
+            "Time": "at",
+            "Action": "action",
+            "Event": "event",
+            "Actor": "actor",
+            "Detail": lambda entry: entry.detail or f"{entry.kind} {entry.subject}",
+        },
+        as_json,
+        "No entry matches.",
+    )
 
 
 def run_export(wanted: AuditFilter, as_csv: bool, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        entries = all_matching(workspace_named(app.workspace, within), wanted)
+    with opened(stack, within) as app:
+        entries = all_matching(app.workspace, wanted)
         sys.stdout.writelines(csv_lines(entries) if as_csv else ndjson_lines(entries))
-
-
-def _row(entry: AuditEntry) -> tuple[str, ...]:
-    time = f"{datetime.fromtimestamp(entry.at, UTC):%Y-%m-%d %H:%M:%S}"
-    return time, entry.action, entry.event, entry.actor, entry.detail or f"{entry.kind} {entry.subject}"
 
 
 def _time(flag: str, text: str | None) -> float | None:

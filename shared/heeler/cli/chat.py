@@ -1,48 +1,43 @@
 """`heeler chat`: starts a turn, does that turn's work here, and prints it as it goes."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import redirect_stdout
 from pathlib import Path
 
 import typer
 
+from heeler.api.actions import action_view
 from heeler.app.application import App
-from heeler.app.features import feature_classes
 from heeler.app.features.assistant import Assistant
 from heeler.assistant.cards import cards_from
 from heeler.assistant.drafts import Piece, pieces_after
-from heeler.assistant.records import Ending, Message, Outcome, Thread, Turn
+from heeler.assistant.records import MAX_REQUEST, Ending, Message, Outcome, Thread, Turn
 from heeler.assistant.threads import messages_after, new_thread, thread_of, title_from, turn_of
-from heeler.assistant.turns import Ask, shadow_id
+from heeler.assistant.turns import Ask, check_model, shadow_id
 from heeler.cli.approvals import show_card
-from heeler.cli.opening import opened, operator_settings
-from heeler.cli.output import complain, safe
-from heeler.cli.prompt_run import told_once
-from heeler.cli.prompts import as_lines
+from heeler.cli.following import follow
+from heeler.cli.opening import configured, flags
+from heeler.cli.output import STILL_WAITS, Streamed, complain, note
 from heeler.conveyor.approvals import AlreadyDecided
 from heeler.conveyor.records import OPERATOR, Action, State
-from heeler.conveyor.waiting import Waiting
 from heeler.core.errors import UsageError
+from heeler.core.text import clean
 from heeler.core.values import canonical
-from heeler.local.one_run import see_through
-from heeler.store.settings import adopt_sections
 from heeler.store.workspace import Workspace
 
-STILL_WAITS = 3
 _PATIENCE = 150.0
 """Outlasts the search for a write that is in doubt."""
-_POLL, _POLL_A_STACK = 0.03, 0.4
 
 
 def run_chat(
-    message: str | None, model: str | None, id: str | None, config: Path | None, stack: str | None
+    message: str | None,
+    model: str | None,
+    id: str | None,
+    config: Path | None,
+    within: str,
+    stack: str | None,
 ) -> int:
-    if stack is not None and config is not None:
-        raise UsageError("A stack has its own settings, so --config does not go with --stack.")
-    with opened(stack=stack) as app, told_once():
-        if stack is None:
-            adopt_features(app.workspace, config)
+    with configured(stack, within, config) as app:
         thread = new_thread(app.workspace, OPERATOR) if id is None else thread_of(app.workspace, id)
         chat = _Chat(app, thread, model, stack)
         try:
@@ -51,30 +46,25 @@ def run_chat(
             app.engine.flush()
 
 
-def adopt_features(workspace: Workspace, config: Path | None) -> None:
-    known = {name for feature in feature_classes() for name in feature.SETTINGS}
-    adopt_sections(workspace, operator_settings(config), known)
-
-
 class _Chat:
     def __init__(self, app: App, thread: Thread, model: str | None, stack: str | None) -> None:
         self._app, self._workspace, self._thread, self._model = app, app.workspace, thread, model
         self._turns = app.engine.feature(Assistant).turns
         self._works = stack is None
-        self._flag = "" if stack is None else f" --stack {stack}"
+        self._flag = flags(stack, app.workspace.id)
 
     def converse(self) -> int:
         """First carries on the turns that were left waiting."""
-        self._turns.check_model(self._workspace, self._thread, self._model)
+        check_model(self._workspace, self._model or self._thread.model)
         left = [turn_of(self._workspace, id) for id in self._thread.live]
         status = max([0, *(self._follow(turn, self._thread.messages) for turn in left if turn)])
         if sys.stdin.isatty():
-            _note("Ctrl-C stops an answer, and Ctrl-D leaves.")
+            note("Ctrl-C stops an answer, and Ctrl-D leaves.")
         while line := _read_line():
             try:
                 status = self.send(line) if line.strip() else status
             except KeyboardInterrupt:
-                _note("Stopped.")
+                note("Stopped.")
             except UsageError as error:
                 complain(str(error))
         return 0 if sys.stdin.isatty() else status
@@ -95,7 +85,7 @@ class _Chat:
             decided.update(action.id for action in new)
             if sum(map(self._decide, new)) == 0:
                 again = f"heeler chat --thread {turn.thread}{self._flag}"
-                _note(f"A running Heeler carries this on. So does: {again}")
+                note(f"A running Heeler carries this on. So does: {again}")
                 return STILL_WAITS
         printer.finish(outcome)
         return 0 if outcome.answer and outcome.ending not in (Ending.FAILED, Ending.STOPPED) else 1
@@ -104,19 +94,14 @@ class _Chat:
         """As far as it and its shadow can go without a person."""
         both = [one for one in (turn, turn_of(self._workspace, shadow_id(turn.id))) if one]
         try:
-            with ThreadPoolExecutor(2, thread_name_prefix="chat") as pool:
-                jobs = [
-                    pool.submit(see_through, self._app, one.id, _PATIENCE, works=self._works) for one in both
-                ]
-                try:
-                    while wait(jobs, _POLL if self._works else _POLL_A_STACK).not_done:
-                        printer.catch_up()
-                    printer.catch_up()
-                except BaseException:
-                    self._turns.stop(self._workspace, turn.id)
-                    raise
-                for job in jobs:
-                    job.result()
+            follow(
+                self._app,
+                [one.id for one in both],
+                works=self._works,
+                show=printer.catch_up,
+                stop=lambda: self._turns.stop(self._workspace, turn.id),
+                patience=_PATIENCE,
+            )
         finally:
             for one in both:
                 self._turns.settle(self._workspace, one)
@@ -127,10 +112,10 @@ class _Chat:
         """False if there is nobody to ask."""
         with redirect_stdout(sys.stderr):
             typer.echo()
-            show_card(Waiting.of(action), self._workspace.now())
+            show_card(action_view(action), self._workspace.now())
         if not sys.stdin.isatty():
-            _note(f"To approve: heeler approve {action.id} --hash {action.args_hash}{self._flag}")
-            _note(f"To reject:  heeler reject {action.id}{self._flag}")
+            note(f"To approve: heeler approve {action.id} --hash {action.args_hash}{self._flag}")
+            note(f"To reject:  heeler reject {action.id}{self._flag}")
             return False
         approvals = self._app.engine.conveyor.approvals
         _forget_typing()
@@ -144,15 +129,15 @@ class _Chat:
         return True
 
 
-class _Printer:
+class _Printer(Streamed):
     """The model's words go to stdout, and all else to stderr."""
 
     def __init__(self, workspace: Workspace, turn: Turn, after: int) -> None:
+        super().__init__()
         self._workspace, self._turn, self._after = workspace, turn, after
         # Of a turn that is taken up again, only what is new is printed.
         self._cursor = None if after == turn.after else pieces_after(workspace, turn.id, None)[1]
         self._draft = ""
-        self._in_line = False
 
     def catch_up(self) -> None:
         messages = messages_after(self._workspace, self._turn.thread, self._after)
@@ -173,19 +158,12 @@ class _Printer:
         if outcome.note:
             complain(outcome.note)
 
-    def end_line(self) -> None:
-        if self._in_line:
-            self._in_line = False
-            typer.echo()
-
     def _write(self, pieces: list[Piece]) -> None:
         for text, afresh in pieces:
             if afresh:
                 self.end_line()
             self._draft = text if afresh else self._draft + text
-            if text:
-                typer.echo(as_lines(text), nl=False)
-                self._in_line = not text.endswith("\n")
+            self.write(text)
 
     def _tell(self, message: Message) -> None:
         lines = [f"[{call.name} {title_from(canonical(call.arguments))}]" for call in message.tool_calls]
@@ -195,7 +173,7 @@ class _Printer:
             lines.append(f"[{message.content}]")
         for line in lines:
             self.end_line()
-            _note(line)
+            note(line)
 
     def _is_the_ending(self, notice: Message) -> bool:
         turn = turn_of(self._workspace, self._turn.id)
@@ -213,8 +191,7 @@ def _forget_typing() -> None:
 def _read_line() -> str:
     if sys.stdin.isatty():
         typer.echo("> ", nl=False, err=True)
-    return sys.stdin.readline()
-
-
-def _note(text: str) -> None:
-    typer.echo(safe(text), err=True)
+    line = sys.stdin.readline(MAX_REQUEST + 2)
+    if len(line) > MAX_REQUEST and not line.endswith("\n"):
+        raise UsageError(f"A message has at most {MAX_REQUEST:,} characters.")
+    return clean(line)

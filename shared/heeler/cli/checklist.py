@@ -2,21 +2,15 @@
 
 from dataclasses import asdict
 
-from heeler.cli.files import read_named, shown
+from heeler.cli.files import read_text
 from heeler.cli.output import say, say_json
-from heeler.core.errors import UsageError
-from heeler.core.text import NotText, decode
 from heeler.keepalive.body.checklist import read_checklist
 
-_MAX_BYTES = 4 * 1024 * 1024
+_MAX_BYTES = 256 * 1024
 
 
 def run_checklist(file: str, *, as_json: bool) -> None:
-    try:
-        body = decode(read_named(file, _MAX_BYTES), shown(file))
-    except NotText as error:
-        raise UsageError(str(error)) from None
-    found = read_checklist(body)
+    found = read_checklist(read_text(file, _MAX_BYTES))
     if as_json:
         items = [asdict(item) for item in found.items]
         warnings = [{**asdict(miss), "message": miss.message} for miss in found.warnings]

@@ -1,6 +1,5 @@
 """`heeler doctor`."""
 
-import secrets
 import sys
 from contextlib import suppress
 from dataclasses import asdict
@@ -9,18 +8,18 @@ from pathlib import Path
 import typer
 
 from heeler.app.application import App
+from heeler.cli.acting import carry_out
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say, say_json
 from heeler.cli.reaching import reach
-from heeler.conveyor.approvals import find_action
-from heeler.conveyor.records import OPERATOR, State
+from heeler.conveyor.records import State
 from heeler.keepalive.actions.create_label import CreatingLabel, NewLabel
 from heeler.keepalive.doctor.examination import Report, examine
 from heeler.keepalive.doctor.findings import Level
 from heeler.keepalive.settings import keepalive_part
 from heeler.keepalive.watches import Watch, place_of, watch_of
 from heeler.services.github.names import parse_repo
-from heeler.store.table import Conflict, Key
+from heeler.store.table import Conflict
 
 
 def run_doctor(
@@ -28,7 +27,7 @@ def run_doctor(
 ) -> int:
     """The exit status."""
     repo = parse_repo(name)
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         app.workspace = reach(app, repo)
         watch = watch_of(app.workspace, repo) if stack and not config else None
         if watch is None:
@@ -69,15 +68,9 @@ def _agrees(missing: list[NewLabel]) -> bool:
 
 
 def _create(app: App, missing: list[NewLabel], *, quietly: bool) -> bool:
-    """Only these actions are attended to. Whatever else is due is left for `heeler watch`."""
-    conveyor, workspace = app.engine.conveyor, app.workspace
     all_made = True
     for label in missing:
-        key = f"doctor {secrets.token_hex(16)}"
-        action = conveyor.approvals.act(workspace, key, CreatingLabel.name, label.model_dump(), OPERATOR)
-        if action.state is State.APPROVED:
-            app.engine.worker.handle(Key(workspace.id, *action.address))
-            action = find_action(workspace, action.id)
+        action = carry_out(app, CreatingLabel.name, label.model_dump())
         if action.state is not State.EXECUTED:
             all_made = False
             why = action.error or f"See: heeler approvals {action.id}"
@@ -85,5 +78,5 @@ def _create(app: App, missing: list[NewLabel], *, quietly: bool) -> bool:
         elif not quietly:
             say(f"Created the label {label.name}.")
     with suppress(Conflict):
-        conveyor.sealer.seal(workspace)
+        app.engine.conveyor.sealer.seal(app.workspace)
     return all_made

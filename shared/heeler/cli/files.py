@@ -1,9 +1,13 @@
-"""Reads a file that a person named."""
+"""Reads what a person gives a command: a file that they named, or a secret."""
 
 import sys
+from getpass import getpass
 from pathlib import Path
 
 from heeler.core.errors import UsageError
+from heeler.core.text import decode
+
+_MAX_SECRET_BYTES = 32 * 1024
 
 
 def shown(name: str | Path) -> str:
@@ -26,3 +30,14 @@ def read_named(name: str | Path, limit: int) -> bytes:
             f"{shown(name)}: it is over {limit // 1024} KB, which is the most that is read here."
         )
     return data
+
+
+def read_text(name: str, limit: int) -> str:
+    return decode(read_named(name, limit), shown(name))
+
+
+def read_secret(label: str) -> str:
+    """Never from an argument, which the shell's history and the list of processes would keep."""
+    if sys.stdin.isatty():
+        return getpass(f"{label}: ")
+    return read_text("-", _MAX_SECRET_BYTES).rstrip("\n")

@@ -13,10 +13,10 @@ from heeler.app.application import App
 from heeler.app.features.github_app import GitHubApp
 from heeler.app.features.keepalive import Keepalive
 from heeler.app.secrets import secrets_of
-from heeler.cli.access import show_rows
+from heeler.cli.files import read_secret
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say
-from heeler.cli.secrets import read_value
+from heeler.cli.tables import show_list
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.logs import keep_secret
 from heeler.keepalive.github_app import records, setup
@@ -39,7 +39,7 @@ def run_create(
     if not 0 < len(name) <= MAX_NAME:
         raise UsageError(f"An App's name has 1 to {MAX_NAME} characters.")
     layer = operator_settings(config)
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         if old := records.registration_of(app.workspace):
             raise UsageError(f"There is an App already: {old.url}. To drop it: heeler github-app forget")
         public, form = _public_url(public), form_url(app.environment.github_api_url, org)
@@ -65,20 +65,20 @@ def run_create(
 
 
 def run_show(as_json: bool, stack: str | None) -> int:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         return _show(app, records.census_of(app.workspace), as_json)
 
 
 def run_sync(config: Path | None, stack: str | None) -> int:
     layer = operator_settings(config)
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         if layer:
             adopt_settings(app.workspace, layer)
         return _sync(app)
 
 
 def run_allow(login: str, within: str | None, stack: str | None) -> int:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         registered(app.workspace)
         account = setup.allow(app.workspace, login, within)
         say(f'{account.login} is allowed, in the workspace "{account.workspace}".')
@@ -86,22 +86,22 @@ def run_allow(login: str, within: str | None, stack: str | None) -> int:
 
 
 def run_disallow(login: str, stack: str | None) -> int:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         setup.disallow(app.workspace, login)
         say(f"{login} is no longer allowed.")
         return _sync(app)
 
 
 def run_user_token(within: str, remove: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         made, workspace = registered(app.workspace), workspace_named(app.workspace, within)
-        user = None if remove else _user(app, read_value())
+        user = None if remove else _user(app, read_secret("Token"))
         setup.set_voice(workspace, secrets_of(app), user)
     say(f'Instructions in the workspace "{within}" go out as {user[0] if user else made.login}.')
 
 
 def run_webhook(public: str | None, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         registered(app.workspace)
         if (public := _public_url(public)) is None:
             raise UsageError("There is no public address. Give --public-url, or set HEELER_PUBLIC_URL.")
@@ -110,7 +110,7 @@ def run_webhook(public: str | None, stack: str | None) -> None:
 
 
 def run_forget(stack: str | None) -> None:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         made = registered(app.workspace)
         setup.forget(app.workspace, secrets_of(app))
     say(f"Forgot the App and its key, and unwatched its repositories. It is still on GitHub: {made.url}")
@@ -161,9 +161,12 @@ def _show(app: App, census: records.Census, as_json: bool) -> int:
     rows = []
     for seen in census.sightings:
         voice = records.voice_of(app.workspace.other(seen.workspace)) if seen.workspace else None
-        instructs = voice.login if voice else made.login if seen.workspace else ""
-        rows.append({**seen.model_dump(), "repositories": str(seen.repositories), "instructs": instructs})
-    show_rows(rows, as_json, f"No installation is known. Add one at {made.url}/installations/new")
+        instructs = voice.login if voice else made.login if seen.workspace else None
+        rows.append({**seen.model_dump(), "workspace": seen.workspace or None, "instructs": instructs})
+    columns = {
+        key.capitalize(): key for key in ("account", "state", "workspace", "repositories", "instructs")
+    }
+    show_list(rows, columns, as_json, f"No installation is known. Add one at {made.url}/installations/new")
     for problem in census.problems:
         complain(problem)
     return int(bool(census.problems))

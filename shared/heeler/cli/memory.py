@@ -1,6 +1,6 @@
 """`heeler memory`."""
 
-from heeler.access.workspaces import workspace_named
+from heeler.api.routes.memory import note_view
 from heeler.app.features.memory import Memory
 from heeler.assistant.memory import notes
 from heeler.assistant.memory.notes import Note, Source
@@ -8,19 +8,17 @@ from heeler.assistant.memory.recall import line_of
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
 from heeler.conveyor.records import OPERATOR
-from heeler.core.clock import as_datetime
 
 
 def show_notes(query: str | None, within: str, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        workspace = app.workspace
         found = notes.notes_of(workspace)
         if query is not None:
             found = app.engine.feature(Memory).recall.search(workspace, query, found)
     if as_json:
         for note in found:
-            made = as_datetime(note.created_at).isoformat()
-            say_json({**note.model_dump(mode="json", exclude={"vector"}), "created_at": made})
+            say_json(note_view(note))
     elif found:
         say(*map(_line, found))
     else:
@@ -28,19 +26,19 @@ def show_notes(query: str | None, within: str, as_json: bool, stack: str | None)
 
 
 def run_add(text: str, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        say(notes.keep(workspace_named(app.workspace, within), text, Source(member=OPERATOR)).id)
+    with opened(stack, within) as app:
+        say(notes.keep(app.workspace, text, Source(member=OPERATOR)).id)
 
 
 def run_edit(id: str, text: str, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        say(_line(notes.edit(workspace_named(app.workspace, within), id, text, OPERATOR)))
+    with opened(stack, within) as app:
+        say(_line(notes.edit(app.workspace, id, text, OPERATOR)))
 
 
 def run_remove(id: str, within: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        notes.delete(workspace_named(app.workspace, within), id)
-    say("Deleted.")
+    with opened(stack, within) as app:
+        notes.delete(app.workspace, id)
+    say("Removed.")
 
 
 def _line(note: Note) -> str:

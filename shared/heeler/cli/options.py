@@ -18,3 +18,9 @@ Target = Annotated[
     typer.Argument(metavar="[OWNER/REPO[#N]]", help="A repository or a pull request. Default: everything."),
 ]
 Repos = Annotated[list[str], typer.Argument(metavar="OWNER/REPO", help="Names or URLs.")]
+Within = Annotated[str, typer.Option("--workspace", metavar="NAME", help="The workspace to work in.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object to a line.")]
+Limit = Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="How many to show.")]
+Model = Annotated[str | None, typer.Option(metavar="PROVIDER:MODEL", help="Such as openai:gpt-4o-mini.")]
+Id = Annotated[str, typer.Argument(metavar="ID")]
+Name = Annotated[str, typer.Argument(metavar="NAME")]

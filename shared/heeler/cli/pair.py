@@ -7,7 +7,6 @@ import segno
 from heeler.access.members import first_owner, member_named
 from heeler.access.pairing import CODE_LIFE, offer
 from heeler.access.public_url import checked_url, public_url
-from heeler.access.workspaces import workspace_named
 from heeler.cli.opening import opened
 from heeler.cli.output import say, say_json
 from heeler.conveyor.deeds import done_by
@@ -17,8 +16,8 @@ from heeler.core.clock import as_datetime
 
 def run_pair(name: str | None, within: str, public: str | None, as_json: bool, stack: str | None) -> None:
     public = None if public is None else checked_url(public, "--public-url")
-    with opened(stack=stack) as app:
-        workspace = workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        workspace = app.workspace
         public = public or public_url(workspace)
         member = first_owner(workspace, done_by(OPERATOR)) if name is None else member_named(workspace, name)
         made = offer(workspace, member)

@@ -2,13 +2,13 @@
 
 import json
 import secrets
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal, NoReturn
 
 from heeler.app.application import App
 from heeler.cli.opening import opened
-from heeler.cli.output import complain, say, say_json
-from heeler.cli.tables import show_table
+from heeler.cli.output import complain, say, say_json, when
+from heeler.cli.tables import show_list
 from heeler.core.errors import UsageError
 from heeler.core.values import Json
 from heeler.local.one_run import see_through
@@ -19,40 +19,44 @@ _PATIENCE = 5.0
 _FOLLOW_SECONDS = 30.0
 
 
-def run_list(limit: int, after: str | None, *, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+def run_list(limit: int, after: str | None, *, as_json: bool, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
         listings = index.page(app.workspace, limit + 1, after)
     shown = listings[:limit]
-    if as_json:
-        for listing in shown:
-            say_json(inspection.summary(listing))
-    elif shown:
-        rows = [(one.id, one.phase.value, when(one.started_at), one.tree) for one in shown]
-        show_table(("Run", "Status", "Started", "Tree"), rows)
-    else:
-        say("There are no runs. Start one with: heeler tree run FILE")
+    show_list(
+        map(inspection.summary, shown),
+        {"Run": "id", "Status": "status", "Started": lambda run: _time(run["started_at"]), "Tree": "tree"},
+        as_json,
+        "There are no runs. Start one with: heeler tree run FILE",
+    )
     if len(listings) > limit:
         complain(f"There are more. Add: --after '{shown[-1].cursor}'")
 
 
-def run_inspect(run: str, tick: int | None, *, with_history: bool, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+def run_inspect(
+    run: str, tick: int | None, *, with_history: bool, as_json: bool, within: str, stack: str | None
+) -> None:
+    with opened(stack, within) as app:
         view = inspection.inspect(app.engine.runs, app.workspace, run, tick)
         if with_history:
             view["history"] = inspection.history(app.workspace, run, limit=view["tick"])
     show_run(view, as_json=as_json)
 
 
-def run_signal(run: str, name: str, payload: str | None, *, as_json: bool, stack: str | None) -> None:
+def run_signal(
+    run: str, name: str, payload: str | None, *, as_json: bool, within: str, stack: str | None
+) -> None:
     value = None if payload is None else parse_json(payload, "--payload")
-    with opened(stack=stack) as app:
+    with opened(stack, within) as app:
         head = app.engine.operations.signal(app.workspace, run, name, value)
         _follow(app, head, as_json=as_json, stack=stack)
 
 
-def run_emit(name: str, payload: str | None, id: str | None, *, as_json: bool, stack: str | None) -> None:
+def run_emit(
+    name: str, payload: str | None, id: str | None, *, as_json: bool, within: str, stack: str | None
+) -> None:
     value = None if payload is None else parse_json(payload, "--payload")
-    with opened(stack=stack) as app:
+    with opened(stack, within) as app:
         heads = app.engine.operations.emit(
             app.workspace, name, value, secrets.token_hex(8) if id is None else id
         )
@@ -63,9 +67,14 @@ def run_emit(name: str, payload: str | None, id: str | None, *, as_json: bool, s
 
 
 def run_steer(
-    operation: Literal["cancel", "pause", "resume", "step"], run: str, *, as_json: bool, stack: str | None
+    operation: Literal["cancel", "pause", "resume", "step"],
+    run: str,
+    *,
+    as_json: bool,
+    within: str,
+    stack: str | None,
 ) -> None:
-    with opened(stack=stack) as app:
+    with opened(stack, within) as app:
         head = getattr(app.engine.operations, operation)(app.workspace, run)
         _follow(app, head, as_json=as_json, stack=stack)
 
@@ -92,7 +101,7 @@ def show_run(view: dict[str, Json], *, as_json: bool) -> None:
         say(f"active: {', '.join(view['active'])}")
     say(*f"blackboard: {json.dumps(view['blackboard'], indent=2, ensure_ascii=False)}".split("\n"))
     for entry in view.get("history", ()):
-        say(f"tick {entry['tick']}, {when(entry['at'])}", *map(_event_line, entry["events"]))
+        say(f"tick {entry['tick']}, {_time(entry['at'])}", *map(_event_line, entry["events"]))
 
 
 def _event_line(event: Json) -> str:
@@ -102,8 +111,8 @@ def _event_line(event: Json) -> str:
     return f"  {event['type']} {' '.join(details)}"
 
 
-def when(time: float) -> str:
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC"
+def _time(iso: str) -> str:
+    return when(datetime.fromisoformat(iso))
 
 
 def parse_json(text: str, flag: str) -> Json:

@@ -1,43 +1,38 @@
 """`heeler skill`, and the versions and rollback of `heeler prompt`."""
 
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from heeler.access.workspaces import workspace_named
+from heeler.api.routes.skills import revision_view, skill_views
 from heeler.app.features.skills import Skills
-from heeler.assistant.skills.changes import Changing, Edit, diff
+from heeler.assistant.skills.changes import Changing, Edit
 from heeler.assistant.skills.files import FILE, read_skill
 from heeler.assistant.skills.folder import source_in
-from heeler.cli.approvals import report
+from heeler.cli.acting import act
 from heeler.cli.opening import opened
-from heeler.cli.output import complain, say, say_json
-from heeler.cli.tables import show_table
-from heeler.conveyor.records import OPERATOR
-from heeler.core.clock import as_datetime
+from heeler.cli.output import complain, say, say_json, say_text, when
+from heeler.cli.tables import show_list
 from heeler.store.workspace import Workspace
 
 
 def show_skills(within: str, as_json: bool, stack: str | None) -> None:
     with _opened(within, stack) as (feature, workspace):
-        found = [
-            (one.latest, one.skill) for one in feature.skills.shelf.current(workspace).values() if one.skill
-        ]
-        for _, skill in found:
+        found = skill_views(workspace)
+        for skill in found:
             _warn(feature, skill.name, skill.tools)
-    if as_json:
-        for version, skill in found:
-            say_json({**skill.model_dump(mode="json", exclude={"instructions"}), "version": version})
-    else:
-        rows = [(skill.name, str(version or "shipped"), skill.description) for version, skill in found]
-        show_table(("NAME", "VERSION", "DESCRIPTION"), rows)
+    show_list(
+        found,
+        {"Name": "name", "Version": lambda one: one.version or "shipped", "Description": "description"},
+        as_json,
+        "There are no skills. Store one with: heeler skill push FOLDER",
+    )
 
 
 def show_skill(name: str, within: str, stack: str | None) -> None:
     with _opened(within, stack) as (feature, workspace):
         shelf = feature.skills.shelf
-        say(*shelf.latest(workspace, shelf.get(workspace, name).name).source.rstrip("\n").split("\n"))
+        say_text(shelf.latest(workspace, shelf.get(workspace, name).name).source)
 
 
 def run_push(paths: Sequence[Path], within: str, stack: str | None) -> None:
@@ -49,35 +44,36 @@ def run_push(paths: Sequence[Path], within: str, stack: str | None) -> None:
             if feature.skills.shelf.latest(workspace, skill.name).source == source:
                 say(f"The skill {skill.name} is unchanged.")
             else:
-                _act(feature, workspace, feature.skills, feature.skills.edit(workspace, skill.name, source))
+                _act(feature, feature.skills, feature.skills.edit(workspace, skill.name, source))
 
 
 def run_remove(name: str, within: str, stack: str | None) -> None:
     with _opened(within, stack) as (feature, workspace):
         kind = feature.skills
-        _act(feature, workspace, kind, kind.edit(workspace, kind.shelf.get(workspace, name).name, ""))
+        _act(feature, kind, kind.edit(workspace, kind.shelf.get(workspace, name).name, ""))
 
 
-def show_versions(noun: str, name: str, within: str, stack: str | None) -> None:
+def show_versions(noun: str, name: str, within: str, as_json: bool, stack: str | None) -> None:
     with _opened(within, stack) as (feature, workspace):
         history = _kind(feature, noun).shelf.history(workspace, name)
-    for at, one in enumerate(history):
-        when = "" if one.at is None else f"{as_datetime(one.at):%Y-%m-%d %H:%M} UTC"
-        say(", ".join(filter(None, [f"Version {one.number}", when, one.by and f"by {one.by}"])))
-        if at:
-            say(*(f"  {line}" for line in diff(history[at - 1].source, one.source).split("\n")))
+    for one in (revision_view(history, at) for at in range(len(history))):
+        if as_json:
+            say_json(one)
+        else:
+            about = [f"Version {one.version}", when(one.at) if one.at else "", one.by and f"by {one.by}"]
+            say(", ".join(filter(None, about)), *(f"  {line}" for line in one.diff.splitlines()))
 
 
 def run_rollback(noun: str, name: str, to: int | None, within: str, stack: str | None) -> None:
     with _opened(within, stack) as (feature, workspace):
         kind = _kind(feature, noun)
-        _act(feature, workspace, kind, kind.rollback(workspace, name, to))
+        _act(feature, kind, kind.rollback(workspace, name, to))
 
 
 @contextmanager
 def _opened(within: str, stack: str | None) -> Iterator[tuple[Skills, Workspace]]:
-    with opened(stack=stack) as app:
-        feature, workspace = app.engine.feature(Skills), workspace_named(app.workspace, within)
+    with opened(stack, within) as app:
+        feature, workspace = app.engine.feature(Skills), app.workspace
         if stack is None:
             feature.folder.take_up(workspace)
         yield feature, workspace
@@ -87,9 +83,8 @@ def _kind(feature: Skills, noun: str) -> Changing:
     return feature.skills if noun == feature.skills.shelf.noun else feature.prompts
 
 
-def _act(feature: Skills, workspace: Workspace, kind: Changing, edit: Edit) -> None:
-    approvals = feature.app.engine.conveyor.approvals
-    report(approvals.act(workspace, secrets.token_hex(16), kind.name, edit.model_dump(), OPERATOR))
+def _act(feature: Skills, kind: Changing, edit: Edit) -> None:
+    act(feature.app, kind.name, edit.model_dump())
 
 
 def _warn(feature: Skills, name: str, tools: Sequence[str]) -> None:

@@ -1,20 +1,16 @@
 """`heeler stack`: a deployed stack's addresses and credentials."""
 
-import sys
-
 import typer
 
 from heeler.app.stack import open_stack
 from heeler.app.stack_secrets import GITHUB_TOKEN, KEPT_FOR, check_name
-from heeler.cli.files import read_named
+from heeler.cli.files import read_secret
 from heeler.cli.output import say
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
 from heeler.keepalive.github_app.records import registration_of, watching_workspaces
 from heeler.keepalive.watches import watches_of
 from heeler.services.github.credentials import checked_token
 from heeler.store.workspace import Workspace
-
-_MAX_VALUE_BYTES = 16 * 1024
 
 
 def run_show(name: str) -> None:
@@ -67,11 +63,7 @@ def run_webhook_secret(name: str) -> None:
 
 
 def _read_value(variable: str) -> str:
-    if sys.stdin.isatty():
-        value: str = typer.prompt(variable, hide_input=True, err=True)
-    else:
-        value = read_named("-", _MAX_VALUE_BYTES).decode(errors="replace")
-    value = value.strip()
-    if not value or "\0" in value or "\ufffd" in value:
+    value = read_secret(variable).strip()
+    if not value or "\0" in value:
         raise UsageError(f"The value for {variable} is empty, or is not text. Nothing was stored.")
     return checked_token(value, "The GitHub token") if variable == GITHUB_TOKEN else value

@@ -10,6 +10,7 @@ from heeler.cli.tables import show_table
 from heeler.core.clock import as_datetime
 from heeler.core.durations import format_duration
 from heeler.core.errors import UsageError, did_you_mean
+from heeler.keepalive.github_app.records import watching_workspaces
 from heeler.keepalive.ledger import ledgers_of
 from heeler.keepalive.tracking.archive import tracked_repos
 from heeler.keepalive.tracking.stats import Stats, stats_of
@@ -18,12 +19,13 @@ from heeler.services.github.names import parse_repo
 
 def run_stats(names: Sequence[str], *, as_json: bool, stack: str | None) -> None:
     asked = [parse_repo(name).lower() for name in names]
-    with opened(stack=stack) as app:
-        known = [repo.lower() for repo in tracked_repos(app.workspace)]
+    with opened(stack) as app:
+        workspaces = watching_workspaces(app.workspace)
+        known = {repo.lower(): workspace for workspace in workspaces for repo in tracked_repos(workspace)}
         for repo in asked:
             if repo not in known:
                 raise UsageError(f"No pull request of {repo} is on record.{did_you_mean(repo, known)}")
-        ledgers = [one for repo in dict.fromkeys(asked or known) for one in ledgers_of(app.workspace, repo)]
+        ledgers = [one for repo in dict.fromkeys(asked or known) for one in ledgers_of(known[repo], repo)]
         groups = stats_of(ledgers, as_datetime(app.workspace.now()))
     if as_json:
         for group in groups:

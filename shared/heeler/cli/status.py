@@ -15,13 +15,13 @@ from heeler.keepalive.tracking.export import INDEX, export
 
 
 def run_export(folder: Path, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         count = export(app.workspace, folder)
     say(f"Exported {counted(count, 'pull request')}. The index is {folder / INDEX}")
 
 
 def run_status(*, as_json: bool, stack: str | None = None) -> None:
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         seen, now = overview_of_all(app.workspace), as_datetime(app.workspace.now())
     if as_json:
         for row in seen.rows:
@@ -52,8 +52,8 @@ def run_status(*, as_json: bool, stack: str | None = None) -> None:
     for notice in seen.notices:
         subject = "" if notice.subject in notice.title else f"{notice.subject}: "
         say(f"  {format_duration(now - as_datetime(notice.at))} ago  {subject}{notice.title}")
-        if notice.body:
-            say(f"      {clip(' '.join(notice.body.split()), 300)}")
+        for line in filter(str.strip, clip(notice.body, 500).splitlines()):
+            say(f"      {line}")
 
 
 def _cells(row: Row, now: datetime) -> list[str]:

@@ -17,7 +17,7 @@ from heeler.store.workspace import Workspace
 def run_pause(target: str | None, stack: str | None) -> None:
     repo, number = _scope(target)
     scope = pauses.Pause(repo=repo, number=number)
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         workspaces = _concerned(app.workspace, repo)
         for workspace in workspaces:
             pauses.pause(workspace, repo, number)
@@ -28,7 +28,7 @@ def run_pause(target: str | None, stack: str | None) -> None:
 
 def run_resume(target: str | None, stack: str | None) -> None:
     repo, number = _scope(target)
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         workspaces = _concerned(app.workspace, repo)
         lifted = [pause.target for one in workspaces for pause in pauses.resume(one, repo, number)]
         for name in dict.fromkeys(lifted):
@@ -43,7 +43,7 @@ def run_resume(target: str | None, stack: str | None) -> None:
 
 def run_unwatch(names: Sequence[str], stack: str | None) -> None:
     repos = list(dict.fromkeys(map(parse_repo, names)))
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         for repo in repos:
             if watch_of(workspace_of(app.workspace, repo), repo) is None:
                 raise UsageError(_not_watched(app.workspace, repo))

@@ -1,31 +1,29 @@
 """`heeler sync`: proposes the update with the operator's own approval, and sees it through."""
 
-import secrets
-
 from heeler.app.application import App
+from heeler.cli.acting import carry_out
 from heeler.cli.opening import opened
 from heeler.cli.output import say
 from heeler.cli.reaching import reach
-from heeler.conveyor.approvals import find_action
-from heeler.conveyor.records import OPERATOR, Action, State
+from heeler.conveyor.records import Action, State
 from heeler.core.errors import HeelerError, UsageError
 from heeler.keepalive.project import verified
 from heeler.keepalive.writes import SyncOnRequest
 from heeler.services.github.errors import NotFound
 from heeler.services.github.models import BranchUpdate, Pull
 from heeler.services.github.names import parse_pull
-from heeler.store.table import Key
 
 
 def run_sync(name: str, stack: str | None) -> None:
     repo, number = parse_pull(name)
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         app.workspace = reach(app, repo)
         try:
             pull = _open_pull(app, repo, number)
-            action = _update(app, SyncOnRequest(repo=repo, number=number, head=pull.head_sha))
+            write = SyncOnRequest(repo=repo, number=number, head=pull.head_sha)
+            action = carry_out(app, write.KIND, write.model_dump())
         finally:
             app.engine.flush()
     say(_outcome(action, f"{repo}#{number}", pull.base_ref))
@@ -41,17 +39,6 @@ def _open_pull(app: App, repo: str, number: int) -> Pull:
     if not pull.is_open:
         raise HeelerError(f"{repo}#{number} is closed.")
     return pull
-
-
-def _update(app: App, write: SyncOnRequest) -> Action:
-    conveyor, workspace = app.engine.conveyor, app.workspace
-    action = conveyor.approvals.act(
-        workspace, secrets.token_hex(16), write.KIND, write.model_dump(), OPERATOR
-    )
-    if action.state is State.APPROVED:
-        # Only this one: other work that is due belongs to whoever watches the repository.
-        app.engine.worker.handle(Key(workspace.id, *action.address))
-    return find_action(workspace, action.id)
 
 
 def _outcome(action: Action, name: str, base: str) -> str:

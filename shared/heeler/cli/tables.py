@@ -1,16 +1,33 @@
 """Prints a table, with every cell as plain text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from heeler.cli.output import safe
+from heeler.cli.output import safe, say, say_json, when
+
+T = TypeVar("T")
 
 STYLES = {"round": "cyan", "wait": "yellow", "stop": "red", "done": "green"}
 """By decision."""
 _PIPE_WIDTH = 200
+
+
+def show_list(
+    items: Iterable[T], columns: Mapping[str, str | Callable[[T], object]], as_json: bool, if_none: str = ""
+) -> None:
+    """A column is a field's name, or a function. As JSON, each item is printed whole, on a line."""
+    if as_json:
+        for item in items:
+            say_json(item)
+    elif rows := [[_cell(item, column) for column in columns.values()] for item in items]:
+        show_table(list(columns), rows)
+    else:
+        say(if_none)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -27,3 +44,12 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in cells:
         table.add_row(*row)
     console.print(table, crop=False)
+
+
+def _cell(item: Any, column: str | Callable[[Any], object]) -> str:
+    value = dict(item)[column] if isinstance(column, str) else column(item)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, datetime):
+        return when(value)
+    return "-" if value in (None, "") else str(value)

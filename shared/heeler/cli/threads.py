@@ -1,57 +1,85 @@
 """`heeler threads` and `heeler shadow`."""
 
+from datetime import datetime
+
+from heeler.api.shapes import View
+from heeler.api.thread_feed import message_view, thread_view
 from heeler.assistant.deletion import delete_thread
 from heeler.assistant.records import Message
 from heeler.assistant.shadow import Comparison, comparisons
 from heeler.assistant.threads import messages_after, thread_of, threads_of, title_from
 from heeler.cli.opening import opened
-from heeler.cli.output import say, say_json
-from heeler.cli.tables import show_table
-from heeler.core.clock import as_datetime
-from heeler.core.errors import UsageError
+from heeler.cli.output import say, say_json, when
+from heeler.cli.tables import show_list
 from heeler.core.text import counted
 from heeler.core.values import canonical
 
-_LISTED = 50
+
+class _Ending(View):
+    ending: str
+    answer: str
+    note: str
+    model: str
 
 
-def run_threads(id: str | None, as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        if id is not None:
-            thread = thread_of(app.workspace, id)
-            for message in messages_after(app.workspace, id, limit=thread.messages + 1):
-                if as_json:
-                    say_json(message.model_dump(mode="json"))
-                else:
-                    _show_message(message)
-            return
-        found = threads_of(app.workspace, _LISTED)
-    if as_json:
-        for thread in found:
-            say_json(thread.model_dump(mode="json", exclude={"summary", "summarised"}))
-    elif found:
-        rows = [
-            (one.id, _time(one.updated_at), str(one.messages), str(len(one.live)), one.title) for one in found
-        ]
-        show_table(("ID", "UPDATED (UTC)", "MESSAGES", "LIVE", "TITLE"), rows)
-    else:
-        say("There is no thread yet. `heeler chat` starts one.")
+class _Side(View):
+    turn: str
+    tree: str
+    prompt: str | None
+    outcome: _Ending
+    calls: list[str]
+    tokens: int
 
 
-def run_delete(id: str | None, stack: str | None) -> None:
-    if id is None:
-        raise UsageError("Say which thread: heeler threads ID --delete")
-    with opened(stack=stack) as app:
+class _Compared(View):
+    at: datetime
+    thread: str
+    request: str
+    live: _Side
+    shadow: _Side
+    differences: list[str]
+    likeness: float
+
+
+def run_list(limit: int, as_json: bool, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
+        found = threads_of(app.workspace, limit)
+    show_list(
+        map(thread_view, found),
+        {
+            "ID": "id",
+            "Updated": "updated_at",
+            "Messages": "messages",
+            "Live": lambda thread: len(thread.live),
+            "Title": "title",
+        },
+        as_json,
+        "There is no thread yet. `heeler chat` starts one.",
+    )
+
+
+def run_show(id: str, as_json: bool, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
+        messages = messages_after(app.workspace, id, limit=thread_of(app.workspace, id).messages + 1)
+    for message in messages:
+        if as_json:
+            say_json(message_view(message))
+        else:
+            _show_message(message)
+
+
+def run_remove(id: str, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
         delete_thread(app.workspace, id)
-    say(f"Deleted the thread {id}.")
+    say(f"Removed the thread {id}.")
 
 
-def run_shadow(as_json: bool, stack: str | None) -> None:
-    with opened(stack=stack) as app:
-        found = comparisons(app.workspace, _LISTED)
+def run_shadow(limit: int, as_json: bool, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
+        found = comparisons(app.workspace, limit)
     if as_json:
         for one in found:
-            say_json(one.model_dump(mode="json"))
+            say_json(_Compared.model_validate(one, from_attributes=True))
     elif found:
         for one in reversed(found):
             _show_comparison(one)
@@ -66,17 +94,13 @@ def _show_message(message: Message) -> None:
     if message.role != "tool":
         calls = [f"[{call.name} {canonical(call.arguments)}]" for call in message.tool_calls]
         lines = [*message.content.splitlines(), *calls]
-    say(f"{_time(message.at)}  {message.role}", *(f"  {line}" for line in lines))
+    say(f"{when(message.at)}  {message.role}", *(f"  {line}" for line in lines))
 
 
 def _show_comparison(one: Comparison) -> None:
     verdict = f"differs in {', '.join(one.differences)}" if one.differences else "the same"
-    say(f"{_time(one.at)}  {title_from(one.request)}: {verdict}")
+    say(f"{when(one.at)}  {title_from(one.request)}: {verdict}")
     for name, side in [("live", one.live), ("shadow", one.shadow)] if one.differences else ():
         outcome = side.outcome
         say(f"  {name}: {outcome.ending}, {side.tokens:,} tokens, run {side.turn}")
         say(*(f"    [{call}]" for call in side.calls), f"    {title_from(outcome.answer or outcome.note)}")
-
-
-def _time(at: float) -> str:
-    return f"{as_datetime(at):%Y-%m-%d %H:%M}"

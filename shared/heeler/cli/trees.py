@@ -9,9 +9,9 @@ from pathlib import Path
 from heeler.app.application import App
 from heeler.app.features.trees import Trees
 from heeler.app.storage import open_home
-from heeler.cli.opening import opened, operator_settings
-from heeler.cli.output import complain, say
-from heeler.cli.runs import parse_json, show_run, when
+from heeler.cli.opening import flags, opened, operator_settings
+from heeler.cli.output import STILL_WAITS, complain, say, when
+from heeler.cli.runs import parse_json, show_run
 from heeler.core.clock import SystemClock
 from heeler.core.environment import read_environment
 from heeler.core.errors import UsageError
@@ -27,8 +27,6 @@ from heeler.trees.loader import load_file, load_tree
 from heeler.trees.nodes.subtree import SubtreeRef
 from heeler.trees.show import show
 from heeler.trees.sources import Folder
-
-STILL_WAITING = 3
 
 
 def run_check(files: Sequence[Path], config: Path | None) -> int:
@@ -60,31 +58,33 @@ def run_tree(
     as_json: bool,
     patience: float,
     config: Path | None,
+    within: str,
     stack: str | None,
 ) -> int:
     blackboard = parse_json(input, "--input")
-    with _faults_told(), _configured(config, stack) as app:
+    with _faults_told(), _configured(config, within, stack) as app:
         definition = _checked(app, file)
         lazy = _lazy_subtrees(definition, Folder(file.parent), {})
         head = app.engine.operations.start(
             app.workspace, definition, blackboard, breakpoints=breakpoints, subtrees=lazy
         )
+        named = head.id + flags(stack, within)
         try:
             head = see_through(app, head.id, patience, works=stack is None)
         except KeyboardInterrupt:
-            complain(f"Interrupted. The run is kept. To end it: heeler runs cancel {head.id}")
+            complain(f"The run is kept. To end it: heeler runs cancel {named}")
             raise
         show_run(inspection.inspect(app.engine.runs, app.workspace, head.id), as_json=as_json)
     if head.phase in (Phase.RUNNING, Phase.PAUSED):
-        complain(f"The run is waiting, and is kept. To carry it on: heeler runs resume {head.id}")
+        complain(f"The run is waiting, and is kept. To carry it on: heeler runs resume {named}")
         if not head.paused:
             complain("It may first need `heeler runs signal`, or a decision: see `heeler approvals`.")
-        return STILL_WAITING
+        return STILL_WAITS
     return int(head.phase is not Phase.SUCCESS)
 
 
-def run_push(files: Sequence[Path], config: Path | None, stack: str | None) -> int:
-    with _faults_told(), _configured(config, stack) as app:
+def run_push(files: Sequence[Path], config: Path | None, within: str, stack: str | None) -> int:
+    with _faults_told(), _configured(config, within, stack) as app:
         definitions: dict[str, Definition] = {}
         for file in files:
             definition = _checked(app, file)
@@ -99,8 +99,8 @@ def run_push(files: Sequence[Path], config: Path | None, stack: str | None) -> i
     return 0
 
 
-def run_versions(name: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+def run_versions(name: str, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
         versions = versions_of(app.workspace, name)
     if not versions:
         raise UsageError(f'No version of "{name}" was ever stored. Store one with: heeler tree push FILE')
@@ -109,8 +109,8 @@ def run_versions(name: str, stack: str | None) -> None:
         say(f"{version.number}  {when(version.at)}  {what}", *(f"  {line}" for line in version.diff))
 
 
-def run_remove(name: str, stack: str | None) -> None:
-    with opened(stack=stack) as app:
+def run_remove(name: str, within: str, stack: str | None) -> None:
+    with opened(stack, within) as app:
         _quieten()
         catalogue = app.engine.runs.catalogue
         publishing.withdraw(catalogue, app.workspace, name)
@@ -123,10 +123,10 @@ def _quieten() -> None:
 
 
 @contextmanager
-def _configured(config: Path | None, stack: str | None) -> Iterator[App]:
+def _configured(config: Path | None, within: str, stack: str | None) -> Iterator[App]:
     """Sections that the file lacks stay as they are. Of a stack's, only [trees] is touched."""
     layer = operator_settings(config)
-    with opened(stack=stack) as app:
+    with opened(stack, within) as app:
         adopt_sections(app.workspace, layer, ["trees"] if stack else layer)
         yield app
 

@@ -62,7 +62,7 @@ def run_watch(
     settings = keepalive_part(layer)
     printer = SweepPrinter(as_json=as_json, dry_run=dry_run)
     places = {place_of(repo) for repo in repos}
-    with opened(places if once else _AllButOtherRepositories(places), printer, stack=stack) as app:
+    with opened(stack, places=places if once else _AllButOtherRepositories(places), observer=printer) as app:
         for repo in repos:
             reach(app, repo)
         for workspace, _ in by_workspace(app.workspace, repos):

@@ -42,7 +42,7 @@ def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
     repo, number = parse_pull(name)
     if number is None:
         raise UsageError(f"{repo} is a repository. Name a pull request, as in {repo}#41.")
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         app.workspace = workspace_of(app.workspace, repo)
         watched = watch_of(app.workspace, repo)
         watch = watched
@@ -64,7 +64,7 @@ def run_why(name: str, config: Path | None, stack: str | None = None) -> None:
 
 def _explain_round(trace: str, stack: str | None) -> None:
     """From the store alone."""
-    with opened(stack=stack) as app:
+    with opened(stack) as app:
         ledger, attempts = _round_anywhere(app, trace)
     say(f"{trace} is round {attempts[0].round} of {ledger.name}  {ledger.title}", "")
     show_table(_HEADINGS, map(_cells, attempts))

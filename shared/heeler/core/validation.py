@@ -5,7 +5,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from heeler.core.errors import HeelerError
+from heeler.core.errors import UsageError
 from heeler.core.values import Json
 
 M = TypeVar("M", bound=BaseModel)
@@ -13,7 +13,7 @@ M = TypeVar("M", bound=BaseModel)
 _MAX_FAULTS = 5
 
 
-class Invalid(HeelerError):
+class Invalid(UsageError):
     pass
 
 
@@ -25,7 +25,8 @@ def validate(model: type[M], data: Json, subject: str) -> M:
         faults = [_word(fault) for fault in error.errors()]
         if len(faults) > _MAX_FAULTS:
             faults[_MAX_FAULTS:] = [f"and {len(faults) - _MAX_FAULTS} more"]
-        raise Invalid(f"{subject}: {'; '.join(faults)}.") from None
+        words = "; ".join(faults)
+        raise Invalid(f"{subject}: {words}{'' if words.endswith('?') else '.'}") from None
 
 
 def _word(fault: ErrorDetails) -> str:

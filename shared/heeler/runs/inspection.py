@@ -1,5 +1,6 @@
 """Shows a run: where it stands, its blackboard at any tick, and its history. All of it is JSON."""
 
+from heeler.core.clock import as_datetime
 from heeler.core.errors import UsageError
 from heeler.core.values import Json
 from heeler.runs.index import Listing
@@ -22,8 +23,8 @@ def summary(listing: Listing) -> dict[str, Json]:
         "id": listing.id,
         "tree": listing.tree,
         "status": listing.phase.value,
-        "started_at": listing.started_at,
-        "ended_at": listing.ended_at,
+        "started_at": _iso(listing.started_at),
+        "ended_at": _iso(listing.ended_at),
     }
 
 
@@ -88,8 +89,8 @@ def _standing(position: Position, entry: Entry, definition: Definition) -> dict[
         "tree": head.tree,
         "status": head.phase.value,
         "error": head.error,
-        "started_at": head.started_at,
-        "ended_at": head.ended_at,
+        "started_at": _iso(head.started_at),
+        "ended_at": _iso(head.ended_at),
         "breakpoints": list(head.breakpoints),
         "unread_signals": len(unread),
         "ticks": last.number,
@@ -101,4 +102,8 @@ def _standing(position: Position, entry: Entry, definition: Definition) -> dict[
 
 
 def _happened(entry: Entry) -> dict[str, Json]:
-    return {"tick": entry.number, "at": entry.at, "events": entry.events}
+    return {"tick": entry.number, "at": _iso(entry.at), "events": entry.events}
+
+
+def _iso(seconds: float | None) -> str | None:
+    return None if seconds is None else as_datetime(seconds).isoformat().replace("+00:00", "Z")

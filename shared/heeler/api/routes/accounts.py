@@ -70,7 +70,7 @@ class McpServerView(View):
 def list_accounts(call: Call) -> AccountsView:
     """The Google accounts of the user and of the bot."""
     return AccountsView(
-        accounts=[_view(account_of(call.workspace, identity)) for identity in Identity],
+        accounts=[account_view(account_of(call.workspace, identity)) for identity in Identity],
         setup=call.service(Accounts).missing_setup(call.workspace),
         redirect_uri=redirect_uri(call.workspace),
     )
@@ -122,7 +122,7 @@ def refresh_mcp_server(call: Call, server: str) -> McpServerView:
     raise Problem(404, "This workspace has no such MCP server.")
 
 
-def _view(account: Account) -> AccountView:
+def account_view(account: Account) -> AccountView:
     is_gone = account.status is Status.DISCONNECTED
     return AccountView(
         identity=account.identity.value,

@@ -17,6 +17,7 @@ from heeler.conveyor.audit_export import csv_lines, ndjson_lines
 from heeler.conveyor.audit_search import AuditFilter, search_audit
 from heeler.conveyor.records import AuditEntry
 from heeler.core.clock import as_datetime
+from heeler.store.workspace import Workspace
 
 EXPORT_PART = 1000
 """Entries. Lambda's replies are limited in size."""
@@ -74,7 +75,7 @@ def list_audit(
 ) -> Page[EntryView]:
     """Entries, newest first. Under a narrow filter a page may be empty and not the last."""
     page = search_audit(call.workspace, _filter(subject, trace, actor, action, since, until), limit, cursor)
-    return Page(items=[_view(entry) for entry in page.items], next_cursor=page.next)
+    return Page(items=[entry_view(entry) for entry in page.items], next_cursor=page.next)
 
 
 @router.get("/v1/audit/export", Role.VIEWER, produces=tuple(media for media, _ in _FORMATS.values()))
@@ -107,11 +108,12 @@ def export_audit(
 @router.get("/v1/audit/verification", Role.VIEWER)
 def verify_audit(call: Call) -> Verification:
     """Check the whole log, and name each entry that was edited, removed, reordered or inserted."""
-    report = verify(call.workspace, call.service(AuditKey).value)
-    faults = [FaultView.model_validate(fault, from_attributes=True) for fault in report.faults[:_MAX_FAULTS]]
-    return Verification(
-        ok=report.ok, entries=report.entries, seals=report.seals, unsealed=report.unsealed, faults=faults
-    )
+    found = verification(call.workspace, call.service(AuditKey).value)
+    return found.model_copy(update={"faults": found.faults[:_MAX_FAULTS]})
+
+
+def verification(workspace: Workspace, key: bytes) -> Verification:
+    return Verification.model_validate(verify(workspace, key), from_attributes=True)
 
 
 def _filter(
@@ -127,7 +129,7 @@ def _filter(
     return AuditFilter(subject or None, trace or None, actor or None, action or None, start, end)
 
 
-def _view(entry: AuditEntry) -> EntryView:
+def entry_view(entry: AuditEntry) -> EntryView:
     return EntryView(
         **entry.model_dump(exclude={"at", "previous"}), at=as_datetime(entry.at), hash=entry.hash
     )

@@ -91,7 +91,9 @@ def get_me(call: Call) -> Me:
 @router.get("/v1/devices", Role.VIEWER)
 def list_devices(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[DeviceView]:
     """Your devices, oldest first. An owner sees everyone's."""
-    return page_from(_within_reach(call), cursor, limit, lambda it: f"{it.paired_at:017.6f}#{it.id}", _view)
+    return page_from(
+        _within_reach(call), cursor, limit, lambda it: f"{it.paired_at:017.6f}#{it.id}", device_view
+    )
 
 
 @router.delete("/v1/devices/<device>", Role.APPROVER)
@@ -108,10 +110,10 @@ def _within_reach(call: Call) -> list[Device]:
 
 
 def _me(workspace: str, member: Member, device: Device) -> Me:
-    return Me(workspace=workspace, member=member.name, role=member.role, device=_view(device))
+    return Me(workspace=workspace, member=member.name, role=member.role, device=device_view(device))
 
 
-def _view(device: Device) -> DeviceView:
+def device_view(device: Device) -> DeviceView:
     return DeviceView(
         id=device.id,
         name=device.name,

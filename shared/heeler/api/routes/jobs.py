@@ -23,6 +23,7 @@ from heeler.assistant.jobs.records import (
     state_of,
 )
 from heeler.core.clock import as_datetime
+from heeler.store.workspace import Workspace
 
 router = Router("jobs", {NoSuchJob: 404, NoSuchArtifact: 404})
 
@@ -61,7 +62,7 @@ class JobDetail(JobView):
 def list_jobs(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[JobView]:
     """Jobs, newest first."""
     found = jobs_of(call.workspace, limit + 1, place_of(cursor))
-    return page_of(found, limit, lambda job: job.id, lambda job: _view(call, job))
+    return page_of(found, limit, lambda job: job.id, lambda job: job_view(call.workspace, job))
 
 
 @router.post("/v1/jobs", Role.OWNER)
@@ -75,9 +76,7 @@ def start_job(call: Call, request: JobRequest) -> ActionView:
 @router.get("/v1/jobs/<job>", Role.OWNER)
 def get_job(call: Call, job: str) -> JobDetail:
     """One job, and its artifacts."""
-    found = job_of(call.workspace, job)
-    artifacts = [ArtifactView(name=it.name, bytes=len(it.data)) for it in artifacts_of(call.workspace, found)]
-    return JobDetail(**dict(_view(call, found)), artifacts=artifacts)
+    return job_detail(call.workspace, job_of(call.workspace, job))
 
 
 @router.post("/v1/jobs/<job>/pause", Role.OWNER)
@@ -86,7 +85,7 @@ def pause_job(call: Call, job: str) -> JobView:
     from heeler.assistant.jobs.running import Jobs
 
     call.service(Jobs).pause(call.workspace, job)
-    return _view(call, job_of(call.workspace, job))
+    return job_view(call.workspace, job_of(call.workspace, job))
 
 
 @router.post("/v1/jobs/<job>/resume", Role.OWNER)
@@ -95,7 +94,7 @@ def resume_job(call: Call, job: str) -> JobView:
     from heeler.assistant.jobs.running import Jobs
 
     call.service(Jobs).resume(call.workspace, job)
-    return _view(call, job_of(call.workspace, job))
+    return job_view(call.workspace, job_of(call.workspace, job))
 
 
 @router.post("/v1/jobs/<job>/cancel", Role.OWNER)
@@ -104,7 +103,7 @@ def cancel_job(call: Call, job: str) -> JobView:
     from heeler.assistant.jobs.running import Jobs
 
     call.service(Jobs).cancel(call.workspace, job)
-    return _view(call, job_of(call.workspace, job))
+    return job_view(call.workspace, job_of(call.workspace, job))
 
 
 @router.get("/v1/jobs/<job>/artifacts/<name>", Role.OWNER, produces=("text/plain",))
@@ -115,11 +114,11 @@ def download_artifact(call: Call, job: str, name: str) -> Response[str]:
     return Response(200, "text/plain; charset=utf-8", artifact.data.decode(), headers)
 
 
-def _view(call: Call, job: Job) -> JobView:
+def job_view(workspace: Workspace, job: Job) -> JobView:
     return JobView(
         id=job.id,
         title=job.title,
-        state=state_of(call.workspace, job),
+        state=state_of(workspace, job),
         note=job.note,
         thread=job.thread,
         schedule=job.schedule,
@@ -127,3 +126,8 @@ def _view(call: Call, job: Job) -> JobView:
         started_at=as_datetime(job.started_at),
         ended_at=moment(job.ended_at),
     )
+
+
+def job_detail(workspace: Workspace, job: Job) -> JobDetail:
+    artifacts = [ArtifactView(name=one.name, bytes=len(one.data)) for one in artifacts_of(workspace, job)]
+    return JobDetail(**dict(job_view(workspace, job)), artifacts=artifacts)

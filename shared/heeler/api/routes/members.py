@@ -44,19 +44,23 @@ def get_workspace(call: Call) -> WorkspaceView:
 @router.get("/v1/members", Role.VIEWER)
 def list_members(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[MemberView]:
     """The members, by name."""
-    return page_from(members.members_of(call.workspace), cursor, limit, lambda member: member.name, _view)
+    return page_from(
+        members.members_of(call.workspace), cursor, limit, lambda member: member.name, member_view
+    )
 
 
 @router.post("/v1/members", Role.OWNER, status=201)
 def add_member(call: Call, request: NewMember) -> MemberView:
     """Add a member. A pairing code then lets them in."""
-    return _view(members.add_member(call.workspace, request.name, request.role, done_by(call.member.name)))
+    return member_view(
+        members.add_member(call.workspace, request.name, request.role, done_by(call.member.name))
+    )
 
 
 @router.put("/v1/members/<member>", Role.OWNER)
 def set_role(call: Call, member: str, request: NewRole) -> MemberView:
     """Change a member's role. The last owner cannot step down."""
-    return _view(members.set_role(call.workspace, member, request.role, done_by(call.member.name)))
+    return member_view(members.set_role(call.workspace, member, request.role, done_by(call.member.name)))
 
 
 @router.delete("/v1/members/<member>", Role.OWNER)
@@ -65,5 +69,5 @@ def remove_member(call: Call, member: str) -> None:
     members.remove_member(call.workspace, member, done_by(call.member.name))
 
 
-def _view(member: Member) -> MemberView:
+def member_view(member: Member) -> MemberView:
     return MemberView(name=member.name, role=member.role, created_at=as_datetime(member.created_at))

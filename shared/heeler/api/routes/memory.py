@@ -47,20 +47,22 @@ def list_memory(
     found = notes.notes_of(call.workspace)
     if q.strip():
         best = call.service(Recall).search(call.workspace, q, found)
-        return Page(items=[_view(note) for note in best[:limit]], next_cursor=None)
-    return page_from(found, cursor, limit, lambda note: f"{1e11 - note.created_at:016.3f}{note.id}", _view)
+        return Page(items=[note_view(note) for note in best[:limit]], next_cursor=None)
+    return page_from(
+        found, cursor, limit, lambda note: f"{1e11 - note.created_at:016.3f}{note.id}", note_view
+    )
 
 
 @router.post("/v1/memory", Role.OWNER, status=201)
 def add_to_memory(call: Call, request: NewMemoryNote) -> MemoryNoteView:
     """Keep a note."""
-    return _view(notes.keep(call.workspace, request.text, Source(member=call.member.name)))
+    return note_view(notes.keep(call.workspace, request.text, Source(member=call.member.name)))
 
 
 @router.put("/v1/memory/<note>", Role.OWNER)
 def edit_memory(call: Call, note: str, request: MemoryNoteEdit) -> MemoryNoteView:
     """Change a note's text."""
-    return _view(notes.edit(call.workspace, note, request.text, call.member.name, request.was))
+    return note_view(notes.edit(call.workspace, note, request.text, call.member.name, request.was))
 
 
 @router.delete("/v1/memory/<note>", Role.OWNER)
@@ -69,7 +71,7 @@ def delete_from_memory(call: Call, note: str) -> None:
     notes.delete(call.workspace, note)
 
 
-def _view(note: Note) -> MemoryNoteView:
+def note_view(note: Note) -> MemoryNoteView:
     return MemoryNoteView(
         id=note.id,
         text=note.text,

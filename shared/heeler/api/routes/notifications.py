@@ -17,6 +17,7 @@ from heeler.notify.errors import NotDelivered
 from heeler.notify.push import Subscription
 from heeler.notify.quiet import QuietHours
 from heeler.notify.records import Channel, Escalation, Service
+from heeler.store.workspace import Workspace
 
 router = Router("notifications")
 
@@ -63,8 +64,7 @@ class Trial(View):
 @router.get("/v1/notifications", Role.VIEWER)
 def get_notification_settings(call: Call) -> NotificationSettings:
     """The workspace's quiet hours and escalation."""
-    preferences = channels.preferences_of(call.workspace)
-    return NotificationSettings(quiet_hours=preferences.quiet, escalation=preferences.escalation)
+    return notification_settings(call.workspace)
 
 
 @router.put("/v1/notifications/quiet-hours", Role.OWNER)
@@ -84,7 +84,9 @@ def set_escalation(call: Call, request: NewEscalation) -> NotificationSettings:
 @router.get("/v1/notifications/channels", Role.VIEWER)
 def list_channels(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[ChannelView]:
     """The channels, by name. A device's push subscription is named `push:` and the device's id."""
-    return page_from(channels.channels_of(call.workspace), cursor, limit, lambda channel: channel.name, _view)
+    return page_from(
+        channels.channels_of(call.workspace), cursor, limit, lambda channel: channel.name, channel_view
+    )
 
 
 @router.put("/v1/notifications/channels/<channel>", Role.OWNER)
@@ -93,7 +95,7 @@ def set_channel(call: Call, channel: str, request: NewChannel) -> ChannelView:
     added = call.service(Courier).channels.add(
         call.workspace, channel, request.url, member=request.member, standby=request.standby
     )
-    return _view(added)
+    return channel_view(added)
 
 
 @router.delete("/v1/notifications/channels/<channel>", Role.APPROVER)
@@ -106,7 +108,7 @@ def remove_channel(call: Call, channel: str) -> None:
 def set_channel_quiet_hours(call: Call, channel: str, request: NewQuietHours) -> ChannelView:
     """Give one of your channels its own quiet hours. An owner may do so for any."""
     channels.set_quiet_hours(call.workspace, request.quiet_hours, _within_reach(call, channel))
-    return _view(channels.channel_named(call.workspace, channel))
+    return channel_view(channels.channel_named(call.workspace, channel))
 
 
 @router.post("/v1/notifications/channels/<channel>/test", Role.APPROVER)
@@ -129,7 +131,7 @@ def get_push_key(call: Call) -> PushKey:
 @router.put("/v1/notifications/push", Role.APPROVER)
 def subscribe(call: Call, request: Subscription) -> ChannelView:
     """Send notices to this device by Web Push."""
-    return _view(call.service(Courier).channels.subscribe(call.workspace, call.device, request))
+    return channel_view(call.service(Courier).channels.subscribe(call.workspace, call.device, request))
 
 
 @router.delete("/v1/notifications/push", Role.APPROVER)
@@ -145,7 +147,7 @@ def _within_reach(call: Call, name: str) -> str:
     return channel.name
 
 
-def _view(channel: Channel) -> ChannelView:
+def channel_view(channel: Channel) -> ChannelView:
     return ChannelView(
         name=channel.name,
         service=channel.service,
@@ -156,3 +158,8 @@ def _view(channel: Channel) -> ChannelView:
         added_at=as_datetime(channel.added_at),
         last_error=channel.last_error,
     )
+
+
+def notification_settings(workspace: Workspace) -> NotificationSettings:
+    preferences = channels.preferences_of(workspace)
+    return NotificationSettings(quiet_hours=preferences.quiet, escalation=preferences.escalation)

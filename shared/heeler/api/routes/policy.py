@@ -1,7 +1,7 @@
 """Policy's rules. A change is an action, so it is audited, and may need other owners' approval."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import Field
@@ -13,6 +13,7 @@ from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
 from heeler.api.router import Router
 from heeler.api.shapes import Input, View
 from heeler.conveyor.grants import ANY, Effect, Grant, rules
+from heeler.conveyor.kinds import ActionKind
 from heeler.conveyor.policy import REMOVE_RULE, SET_RULE
 from heeler.conveyor.proposals import Proposals
 from heeler.conveyor.records import Risk
@@ -49,7 +50,7 @@ class KindView(View):
 @router.get("/v1/policy/rules", Role.VIEWER)
 def list_rules(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[RuleView]:
     """The rules, by place and name."""
-    return page_from(rules(call.workspace), cursor, limit, lambda rule: rule.address.sort, _view)
+    return page_from(rules(call.workspace), cursor, limit, lambda rule: rule.address.sort, rule_view)
 
 
 @router.put("/v1/policy/rules/<rule>", Role.OWNER)
@@ -67,14 +68,10 @@ def remove_rule(call: Call, rule: str, place: Annotated[str, Query(max_length=20
 @router.get("/v1/policy/kinds", Role.VIEWER)
 def list_kinds(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[KindView]:
     """The kinds of action that a rule can name."""
-    kinds = [
-        KindView(name=kind.name, risk=kind.risk, needs_a_person=kind.needs_a_person or kind.governs)
-        for kind in call.service(Proposals).kinds
-    ]
-    return page_from(kinds, cursor, limit, lambda kind: kind.name, lambda kind: kind)
+    return page_from(call.service(Proposals).kinds, cursor, limit, lambda kind: kind.name, kind_view)
 
 
-def _view(rule: Grant) -> RuleView:
+def rule_view(rule: Grant) -> RuleView:
     return RuleView(
         name=rule.name,
         place=rule.place,
@@ -85,3 +82,7 @@ def _view(rule: Grant) -> RuleView:
         granted_by=rule.granted_by,
         granted_at=as_datetime(rule.granted_at),
     )
+
+
+def kind_view(kind: ActionKind[Any]) -> KindView:
+    return KindView(name=kind.name, risk=kind.risk, needs_a_person=kind.needs_a_person or kind.governs)

@@ -76,7 +76,9 @@ class ScopeChange(VariableChange):
 @router.get("/v1/prompts", Role.VIEWER)
 def list_prompts(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[PromptListing]:
     """Stored prompts, by name."""
-    return page_from(call.service(Library).listed(call.workspace), cursor, limit, lambda p: p.name, _listing)
+    return page_from(
+        call.service(Library).listed(call.workspace), cursor, limit, lambda p: p.name, prompt_listing
+    )
 
 
 @router.get("/v1/prompts/<prompt>", Role.VIEWER)
@@ -96,15 +98,6 @@ def save_prompt(call: Call, prompt: str, request: PromptSource) -> PromptView:
 def remove_prompt(call: Call, prompt: str) -> None:
     """Take a prompt off the list. Its versions can still be asked for by number."""
     call.service(Library).remove(call.workspace, unquote(prompt))
-
-
-@router.get("/v1/prompts/<prompt>/versions", Role.VIEWER)
-def list_prompt_versions(
-    call: Call, prompt: str, cursor: Cursor = None, limit: Limit = LIMIT
-) -> Page[PromptView]:
-    """A prompt's versions, oldest first."""
-    versions = call.service(Library).versions(call.workspace, unquote(prompt))
-    return page_from(versions, cursor, limit, lambda version: version.address.sort, _view)
 
 
 @router.get("/v1/prompts/<prompt>/variables", Role.VIEWER)
@@ -147,7 +140,7 @@ def _stored(call: Call, reference: str) -> Version:
     return call.service(Library).get(call.workspace, unquote(reference))
 
 
-def _listing(listed: Listed) -> PromptListing:
+def prompt_listing(listed: Listed) -> PromptListing:
     return PromptListing(name=listed.name, version=listed.latest, description=listed.description)
 
 

@@ -25,12 +25,13 @@ from heeler.assistant.schedules.records import (
 )
 from heeler.assistant.schedules.requests import ScheduleEdit, ScheduleRequest
 from heeler.core.clock import as_datetime
+from heeler.store.workspace import Workspace
 
 router = Router("schedules", {NoSuchSchedule: 404})
 
 
 class ScheduleRollback(Input):
-    revision: int | None = Field(None, ge=1, description="By default, the one before.")
+    to: int | None = Field(None, ge=1, description="A revision. By default, the one before.")
 
 
 class ScheduleView(View):
@@ -71,7 +72,7 @@ class ScheduleDetail(ScheduleView):
 def list_schedules(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[ScheduleView]:
     """Schedules and follow-ups."""
     found = schedules_of(call.workspace, limit + 1, place_of(cursor))
-    return page_of(found, limit, lambda schedule: schedule.id, _view)
+    return page_of(found, limit, lambda schedule: schedule.id, schedule_view)
 
 
 @router.post("/v1/schedules", Role.OWNER)
@@ -83,17 +84,7 @@ def add_schedule(call: Call, request: ScheduleRequest) -> ActionView:
 @router.get("/v1/schedules/<schedule>", Role.OWNER)
 def get_schedule(call: Call, schedule: str) -> ScheduleDetail:
     """One schedule, its slots and its earlier revisions."""
-    found = schedule_of(call.workspace, schedule)
-    slots = [
-        SlotView(at=as_datetime(slot.at), result=slot.result, job=slot.job, detail=slot.detail)
-        for slot in slots_of(call.workspace, found.id)
-    ]
-    earlier = [
-        ScheduleRevisionView(number=one.number, at=as_datetime(one.at), diff=diff(found.plan, one.plan))
-        for one in revisions_of(call.workspace, found.id)
-        if one.number < found.revision
-    ]
-    return ScheduleDetail(**dict(_view(found)), slots=slots, earlier=earlier)
+    return schedule_detail(call.workspace, schedule_of(call.workspace, schedule))
 
 
 @router.post("/v1/schedules/<schedule>/edit", Role.OWNER)
@@ -105,7 +96,7 @@ def edit_schedule(call: Call, schedule: str, request: ScheduleEdit) -> ActionVie
 @router.post("/v1/schedules/<schedule>/rollback", Role.OWNER)
 def roll_schedule_back(call: Call, schedule: str, request: ScheduleRollback) -> ActionView:
     """Go back to an earlier revision."""
-    return _act(call, requests.rolling_back(call.workspace, schedule, request.revision))
+    return _act(call, requests.rolling_back(call.workspace, schedule, request.to))
 
 
 @router.post("/v1/schedules/<schedule>/pause", Role.OWNER)
@@ -130,7 +121,7 @@ def _act(call: Call, args: SetSchedule | SteerSchedule) -> ActionView:
     return act(call, args.KIND, args.model_dump(mode="json"))
 
 
-def _view(schedule: Schedule) -> ScheduleView:
+def schedule_view(schedule: Schedule) -> ScheduleView:
     plan = schedule.plan
     return ScheduleView(
         id=schedule.id,
@@ -144,3 +135,16 @@ def _view(schedule: Schedule) -> ScheduleView:
         thread=schedule.thread,
         revision=schedule.revision,
     )
+
+
+def schedule_detail(workspace: Workspace, found: Schedule) -> ScheduleDetail:
+    slots = [
+        SlotView(at=as_datetime(slot.at), result=slot.result, job=slot.job, detail=slot.detail)
+        for slot in slots_of(workspace, found.id)
+    ]
+    earlier = [
+        ScheduleRevisionView(number=one.number, at=as_datetime(one.at), diff=diff(found.plan, one.plan))
+        for one in revisions_of(workspace, found.id)
+        if one.number < found.revision
+    ]
+    return ScheduleDetail(**dict(schedule_view(found)), slots=slots, earlier=earlier)

@@ -1,6 +1,8 @@
-"""Skills, and the history of skills and prompts. A change is an action, so it is audited."""
+"""Skills, and the versions of skills and prompts. A change is an action, so it is audited."""
 
 from datetime import datetime
+from functools import partial
+from urllib.parse import unquote
 
 from pydantic import Field
 
@@ -13,8 +15,9 @@ from heeler.api.shapes import Input, View, moment
 from heeler.assistant.skills.changes import Changing, ChangingPrompt, ChangingSkill, Edit, diff
 from heeler.assistant.skills.files import FILE, MAX_CHARS, read_skill
 from heeler.assistant.skills.folder import SkillFolder
-from heeler.assistant.skills.shelves import NoSuchSkill, SkillShelf
+from heeler.assistant.skills.shelves import NoSuchSkill, PromptShelf, Revision, SkillShelf
 from heeler.prompts.library import UnknownPrompt
+from heeler.store.workspace import Workspace
 
 router = Router("skills", {**STATUSES, NoSuchSkill: 404, UnknownPrompt: 404})
 
@@ -49,11 +52,7 @@ class RevisionView(View):
 def list_skills(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[SkillView]:
     """The skills, by name."""
     call.service(SkillFolder).take_up(call.workspace)
-    views = [
-        SkillView(name=name, description=skill.description, tools=list(skill.tools), version=one.latest)
-        for name, one in SkillShelf().current(call.workspace).items()
-        if (skill := one.skill)
-    ]
+    views = skill_views(call.workspace)
     return page_from(views, cursor, limit, lambda view: view.name, lambda view: view)
 
 
@@ -71,10 +70,12 @@ def remove_skill(call: Call, skill: str) -> ActionView:
     return _act(call, kind, kind.edit(call.workspace, kind.shelf.get(call.workspace, skill).name, ""))
 
 
-@router.get("/v1/skills/<skill>/history", Role.OWNER)
-def skill_history(call: Call, skill: str, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[RevisionView]:
+@router.get("/v1/skills/<skill>/versions", Role.OWNER)
+def list_skill_versions(
+    call: Call, skill: str, cursor: Cursor = None, limit: Limit = LIMIT
+) -> Page[RevisionView]:
     """A skill's versions, newest first."""
-    return _history(call, call.service(ChangingSkill), skill, cursor, limit)
+    return _newest_first(SkillShelf().history(call.workspace, skill), cursor, limit)
 
 
 @router.post("/v1/skills/<skill>/rollback", Role.OWNER)
@@ -84,29 +85,39 @@ def roll_skill_back(call: Call, skill: str, request: Rollback) -> ActionView:
     return _act(call, kind, kind.rollback(call.workspace, skill, request.to))
 
 
-@router.get("/v1/prompts/<name>/history", Role.OWNER)
-def prompt_history(call: Call, name: str, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[RevisionView]:
-    """A stored prompt's versions with their diffs, newest first."""
-    return _history(call, call.service(ChangingPrompt), name, cursor, limit)
+@router.get("/v1/prompts/<prompt>/versions", Role.VIEWER)
+def list_prompt_versions(
+    call: Call, prompt: str, cursor: Cursor = None, limit: Limit = LIMIT
+) -> Page[RevisionView]:
+    """A stored prompt's versions, newest first."""
+    return _newest_first(PromptShelf().history(call.workspace, unquote(prompt)), cursor, limit)
 
 
-@router.post("/v1/prompts/<name>/rollback", Role.OWNER)
-def roll_prompt_back(call: Call, name: str, request: Rollback) -> ActionView:
+@router.post("/v1/prompts/<prompt>/rollback", Role.OWNER)
+def roll_prompt_back(call: Call, prompt: str, request: Rollback) -> ActionView:
     """Make an earlier text of a stored prompt its next version."""
     kind = call.service(ChangingPrompt)
-    return _act(call, kind, kind.rollback(call.workspace, name, request.to))
+    return _act(call, kind, kind.rollback(call.workspace, unquote(prompt), request.to))
 
 
 def _act(call: Call, kind: Changing, edit: Edit) -> ActionView:
     return act(call, kind.name, edit.model_dump())
 
 
-def _history(call: Call, kind: Changing, name: str, cursor: str | None, limit: int) -> Page[RevisionView]:
-    history = kind.shelf.history(call.workspace, name)
+def _newest_first(history: list[Revision], cursor: str | None, limit: int) -> Page[RevisionView]:
+    places = range(len(history))
+    return page_from(places, cursor, limit, lambda at: f"{10**9 - at:010d}", partial(revision_view, history))
 
-    def view(at: int) -> RevisionView:
-        one = history[at]
-        changed = diff(history[at - 1].source, one.source) if at else ""
-        return RevisionView(version=one.number, source=one.source, diff=changed, at=moment(one.at), by=one.by)
 
-    return page_from(range(len(history)), cursor, limit, lambda at: f"{10**9 - at:010d}", view)
+def revision_view(history: list[Revision], at: int) -> RevisionView:
+    one = history[at]
+    changed = diff(history[at - 1].source, one.source) if at else ""
+    return RevisionView(version=one.number, source=one.source, diff=changed, at=moment(one.at), by=one.by)
+
+
+def skill_views(workspace: Workspace) -> list[SkillView]:
+    return [
+        SkillView(name=name, description=skill.description, tools=list(skill.tools), version=one.latest)
+        for name, one in SkillShelf().current(workspace).items()
+        if (skill := one.skill)
+    ]

@@ -84,13 +84,7 @@ def get_tracked(call: Call, conversation: PathId) -> TrackedConversation:
     tasks = tracking.tasks_of(call.workspace, record.id)
     for task in tasks:
         check_may_read_text(call, task.run)
-    statistics = tracking.statistics(tasks)
-    return TrackedConversation(
-        **dict(_listing(record)),
-        **dict(_totals(statistics.by_model)),
-        total_seconds=statistics.total_seconds,
-        tasks=[_task(task) for task in tasks],
-    )
+    return conversation_view(record, tasks)
 
 
 @router.get("/v1/tracking/statistics", Role.VIEWER)
@@ -125,4 +119,14 @@ def _task(task: tracking.Task) -> ModelTask:
     answer = task.answer.content if task.answer else None
     return ModelTask.model_validate(
         {**dict(task), "run": path_id(task.run), "use": _use(task.tally), "answer": answer}
+    )
+
+
+def conversation_view(record: tracking.Conversation, tasks: list[tracking.Task]) -> TrackedConversation:
+    statistics = tracking.statistics(tasks)
+    return TrackedConversation(
+        **dict(_listing(record)),
+        **dict(_totals(statistics.by_model)),
+        total_seconds=statistics.total_seconds,
+        tasks=[_task(task) for task in tasks],
     )

@@ -64,18 +64,18 @@ def list_vault(
     if q:
         from heeler.assistant.vault.searching import search  # loads a stemmer
 
-        return Page(items=[_entry(*match) for match in search(call.workspace, q, limit)], next_cursor=None)
-    return page_of(notes_of(call.workspace, limit + 1, place_of(cursor)), limit, lambda note: note.id, _entry)
+        return Page(
+            items=[vault_entry(*match) for match in search(call.workspace, q, limit)], next_cursor=None
+        )
+    return page_of(
+        notes_of(call.workspace, limit + 1, place_of(cursor)), limit, lambda note: note.id, vault_entry
+    )
 
 
 @router.get("/v1/vault/<note>", Role.OWNER)
 def get_vault_note(call: Call, note: str) -> VaultNoteView:
     """One note, with its text."""
-    from heeler.assistant.markdown import elements  # loads a parser
-
-    found = note_of(call.workspace, note)
-    whole = {"run": found.run, "file_name": file_name(found), "text": found.text}
-    return VaultNoteView(**dict(_entry(found)), **whole, elements=elements(found.text))
+    return vault_note_view(note_of(call.workspace, note))
 
 
 @router.delete("/v1/vault/<note>", Role.OWNER)
@@ -84,6 +84,13 @@ def delete_vault_note(call: Call, note: str) -> None:
     remove_note(call.workspace, note)
 
 
-def _entry(note: VaultNote, excerpt: str | None = None) -> VaultEntry:
+def vault_entry(note: VaultNote, excerpt: str | None = None) -> VaultEntry:
     written = as_datetime(note.created_at)
     return VaultEntry(id=note.id, title=note.title, partial=note.partial, created_at=written, excerpt=excerpt)
+
+
+def vault_note_view(found: VaultNote) -> VaultNoteView:
+    from heeler.assistant.markdown import elements  # loads a parser
+
+    whole = {"run": found.run, "file_name": file_name(found), "text": found.text}
+    return VaultNoteView(**dict(vault_entry(found)), **whole, elements=elements(found.text))

@@ -13,7 +13,6 @@ from heeler.assistant.schedules.records import Schedule, Slot
 from heeler.assistant.threads import new_thread
 from heeler.assistant.turns import Busy
 from heeler.core.errors import UsageError
-from heeler.runs.catalogue import NoSuchTree
 from heeler.runs.notices import tell
 from heeler.runs.work import Duty
 from heeler.store.records import Change, Save
@@ -70,7 +69,7 @@ class Firing:
             job, changes = self._jobs.starting(
                 workspace, thread, plan.order, title=plan.name, schedule=schedule.id, wakes=[schedule]
             )
-        except (UsageError, Busy, NoSuchTree) as error:
+        except (UsageError, Busy) as error:
             told = tell(workspace, f"slot:{schedule.id}:{at}", f"Job not started: {plan.name}", str(error))
             schedule, paused = _count_failure(workspace, schedule, str(error))
             return schedule, [Save(slot.but(result="failed", detail=str(error))), *told, *paused]

@@ -100,7 +100,7 @@ def _guidance(skill: Skill) -> str:
 
 
 def _no_prompts(workspace: Workspace) -> str | None:
-    return None if Library().listed(workspace) else "No prompt is stored. See `heeler prompt save`."
+    return None if Library().listed(workspace) else "No prompt is stored. See `heeler prompt push`."
 
 
 @contextmanager

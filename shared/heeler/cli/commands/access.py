@@ -4,22 +4,16 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Name, Stack, Within
 
 app = typer.Typer()
-devices = typer.Typer(help="List the paired devices, or revoke one.")
-members = typer.Typer(help="List a workspace's members, or change them.")
-workspaces = typer.Typer(help="List the workspaces, or add one.")
-secrets = typer.Typer(help="List a workspace's secrets by name, or change them.")
-app.add_typer(devices, name="devices")
-app.add_typer(members, name="members")
-app.add_typer(workspaces, name="workspaces")
-app.add_typer(secrets, name="secrets")
+devices = group(app, "devices", "List the paired devices, or revoke one.")
+members = group(app, "members", "List a workspace's members, or change them.")
+workspaces = group(app, "workspaces", "List the workspaces, or add one.")
+secrets = group(app, "secrets", "List a workspace's secrets by name, or change them.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 RoleName = Annotated[str, typer.Argument(metavar="owner|approver|viewer")]
-Within = Annotated[str, typer.Option("--workspace", metavar="NAME", help="The workspace to work in.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object to a line.")]
 PublicUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="Where a phone reaches Heeler. Default: HEELER_PUBLIC_URL.")
 ]
@@ -54,14 +48,12 @@ def pair(
     run_pair(member, workspace, public_url, as_json, stack)
 
 
-@devices.callback(invoke_without_command=True)
-def list_devices(
-    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
-) -> None:
-    if _is_alone(context):
-        from heeler.cli.access import show_devices
+@devices.command("list")
+def list_devices(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the paired devices."""
+    from heeler.cli.access import show_devices
 
-        show_devices(workspace, as_json, stack)
+    show_devices(workspace, as_json, stack)
 
 
 @devices.command()
@@ -74,14 +66,12 @@ def revoke(
     run_revoke(id, workspace, stack)
 
 
-@members.callback(invoke_without_command=True)
-def list_members(
-    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
-) -> None:
-    if _is_alone(context):
-        from heeler.cli.access import show_members
+@members.command("list")
+def list_members(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the members."""
+    from heeler.cli.access import show_members
 
-        show_members(workspace, as_json, stack)
+    show_members(workspace, as_json, stack)
 
 
 @members.command("add")
@@ -108,12 +98,12 @@ def remove_member(name: Name, workspace: Within = "default", stack: Stack = None
     run_remove_member(name, workspace, stack)
 
 
-@workspaces.callback(invoke_without_command=True)
-def list_workspaces(context: typer.Context, as_json: AsJson = False, stack: Stack = None) -> None:
-    if _is_alone(context):
-        from heeler.cli.access import show_workspaces
+@workspaces.command("list")
+def list_workspaces(as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the workspaces."""
+    from heeler.cli.access import show_workspaces
 
-        show_workspaces(as_json, stack)
+    show_workspaces(as_json, stack)
 
 
 @workspaces.command("add")
@@ -124,14 +114,12 @@ def add_workspace(name: Name, stack: Stack = None) -> None:
     run_add_workspace(name, stack)
 
 
-@secrets.callback(invoke_without_command=True)
-def list_secrets(
-    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
-) -> None:
-    if _is_alone(context):
-        from heeler.cli.secrets import show_secrets
+@secrets.command("list")
+def list_secrets(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the secrets' names."""
+    from heeler.cli.secrets import show_secrets
 
-        show_secrets(workspace, as_json, stack)
+    show_secrets(workspace, as_json, stack)
 
 
 @secrets.command("set")
@@ -156,11 +144,3 @@ def rotate(stack: Stack = None) -> None:
     from heeler.cli.secrets import run_rotate
 
     run_rotate(stack)
-
-
-def _is_alone(context: typer.Context) -> bool:
-    """A flag before a subcommand would be passed over, and the change made in the wrong place."""
-    command = context.invoked_subcommand
-    if command and any(context.params[flag.name or ""] != flag.default for flag in context.command.params):
-        context.fail(f'Put the options after "{command}".')
-    return command is None

@@ -4,26 +4,22 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.commands.access import AsJson, Within, _is_alone
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Stack, Within
 
 app = typer.Typer()
-accounts = typer.Typer(help="List the Google accounts, or connect one.")
-tools = typer.Typer(help="List the tools, or ask MCP servers for theirs.")
-app.add_typer(accounts, name="accounts")
-app.add_typer(tools, name="tools")
+accounts = group(app, "accounts", "List the Google accounts, or connect one.")
+tools = group(app, "tools", "List the tools, or ask MCP servers for theirs.")
 
 Identity = Annotated[str, typer.Argument(metavar="user|bot")]
 
 
-@accounts.callback(invoke_without_command=True)
-def list_accounts(
-    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
-) -> None:
-    if _is_alone(context):
-        from heeler.cli.accounts import show_accounts
+@accounts.command("list")
+def list_accounts(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the Google accounts."""
+    from heeler.cli.accounts import show_accounts
 
-        show_accounts(workspace, as_json, stack)
+    show_accounts(workspace, as_json, stack)
 
 
 @accounts.command()
@@ -42,14 +38,12 @@ def disconnect(identity: Identity, workspace: Within = "default", stack: Stack =
     run_disconnect(identity, workspace, stack)
 
 
-@tools.callback(invoke_without_command=True)
-def list_tools(
-    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
-) -> None:
-    if _is_alone(context):
-        from heeler.cli.accounts import show_tools
+@tools.command("list")
+def list_tools(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the tools."""
+    from heeler.cli.accounts import show_tools
 
-        show_tools(workspace, as_json, stack)
+    show_tools(workspace, as_json, stack)
 
 
 @tools.command()

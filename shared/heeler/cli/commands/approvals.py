@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Limit, Name, Stack, Within
 
 app = typer.Typer()
-policy = typer.Typer(help="List the rules that deny, ask or allow, or change them.", no_args_is_help=True)
-audit = typer.Typer(help="Verify, search or export the audit log.", no_args_is_help=True)
-notify = typer.Typer(help="Say where and when notices are sent.", no_args_is_help=True)
-app.add_typer(policy, name="policy")
-app.add_typer(audit, name="audit")
-app.add_typer(notify, name="notify")
+policy = group(app, "policy", "List the rules that deny, ask or allow, or change them.")
+audit = group(app, "audit", "Verify, search or export the audit log.")
+notify = group(app, "notify", "Say where and when notices are sent.")
 
 
 class Outcome(StrEnum):
@@ -27,9 +25,6 @@ class Format(StrEnum):
 
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `heeler approvals` shows it.")]
-Name = Annotated[str, typer.Argument(metavar="NAME")]
-Within = Annotated[str, typer.Option("--workspace", metavar="NAME", help="The workspace to work in.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object to a line.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Kept in the audit log.")]
 Place = Annotated[
     str, typer.Option("--place", metavar="PLACE", help="Such as github:owner/repo. It may end in *.")
@@ -154,7 +149,7 @@ def list_entries(
     actor: Actor = None,
     since: Time = None,
     until: Time = None,
-    limit: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N")] = 50,
+    limit: Limit = 50,
     workspace: Within = "default",
     as_json: AsJson = False,
     stack: Stack = None,

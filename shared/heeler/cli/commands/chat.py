@@ -4,46 +4,59 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Id, Limit, Model, Stack, Within
 
 app = typer.Typer()
-
-AsJson = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
+threads = group(app, "threads", "List, print or remove conversations.")
 
 
 @app.command()
 def chat(
     message: Annotated[str | None, typer.Argument(help="Without one, a line is read at a time.")] = None,
-    model: Annotated[str | None, typer.Option(metavar="M", help="Such as openai:gpt-4o-mini.")] = None,
+    model: Model = None,
     thread: Annotated[str | None, typer.Option(metavar="ID", help="Go on in this thread.")] = None,
     config: Config = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Ask the assistant. Whatever it would change waits for your approval."""
     from heeler.cli.chat import run_chat
 
-    raise typer.Exit(run_chat(message, model, thread, config, stack))
+    raise typer.Exit(run_chat(message, model, thread, config, workspace, stack))
 
 
-@app.command()
-def threads(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Print this thread's messages.")] = None,
-    delete: Annotated[bool, typer.Option("--delete", help="Delete that thread and its messages.")] = False,
-    as_json: AsJson = False,
-    stack: Stack = None,
+@threads.command("list")
+def list_threads(
+    limit: Limit = 50, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
 ) -> None:
-    """List, print or delete conversations."""
-    from heeler.cli.threads import run_delete, run_threads
+    """List the latest conversations."""
+    from heeler.cli.threads import run_list
 
-    if delete:
-        run_delete(id, stack)
-    else:
-        run_threads(id, as_json, stack)
+    run_list(limit, as_json, workspace, stack)
+
+
+@threads.command()
+def show(id: Id, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
+    """Print a conversation's messages."""
+    from heeler.cli.threads import run_show
+
+    run_show(id, as_json, workspace, stack)
+
+
+@threads.command()
+def remove(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
+    """Remove a conversation and its messages."""
+    from heeler.cli.threads import run_remove
+
+    run_remove(id, workspace, stack)
 
 
 @app.command()
-def shadow(as_json: AsJson = False, stack: Stack = None) -> None:
+def shadow(
+    limit: Limit = 50, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
+) -> None:
     """Compare shadow turns with the live ones."""
     from heeler.cli.threads import run_shadow
 
-    run_shadow(as_json, stack)
+    run_shadow(limit, as_json, workspace, stack)

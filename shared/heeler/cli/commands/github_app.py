@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Stack, Within
 
 app = typer.Typer()
-github_app = typer.Typer(no_args_is_help=True)
-app.add_typer(github_app, name="github-app", help="Make a GitHub App, and see where it is installed.")
+github_app = group(app, "github-app", "Make a GitHub App, and see where it is installed.")
 
 PublicUrl = Annotated[
     str | None,
@@ -38,7 +38,7 @@ def create(
 
 @github_app.command()
 def show(
-    as_json: Annotated[bool, typer.Option("--json", help="One line for every installation.")] = False,
+    as_json: AsJson = False,
     stack: Stack = None,
 ) -> None:
     """Show the installations, as they were last listed."""
@@ -77,7 +77,7 @@ def disallow(account: Login, stack: Stack = None) -> None:
 
 @github_app.command("user-token")
 def user_token(
-    workspace: Annotated[str, typer.Option(metavar="NAME", help="It serves only this one.")] = "default",
+    workspace: Within = "default",
     remove: Annotated[bool, typer.Option("--remove", help="Instruct as the App again.")] = False,
     stack: Stack = None,
 ) -> None:

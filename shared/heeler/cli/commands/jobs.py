@@ -5,19 +5,15 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Id, Limit, Model, Stack, Within
 
 app = typer.Typer()
-job = typer.Typer(help="Start, follow or stop the assistant's jobs.", no_args_is_help=True)
-schedule = typer.Typer(help="Have the assistant do a job by the clock.", no_args_is_help=True)
-app.add_typer(job, name="job")
-app.add_typer(schedule, name="schedule")
+job = group(app, "job", "Start, follow or stop the assistant's jobs.")
+schedule = group(app, "schedule", "Have the assistant do a job by the clock.")
 
-Id = Annotated[str, typer.Argument(metavar="ID")]
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="What the assistant is to do.")]
-AsJson = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 Thread = Annotated[str | None, typer.Option(metavar="ID", help="Answer in this thread, not a new one.")]
-Model = Annotated[str | None, typer.Option(metavar="M", help="Such as openai:gpt-4o-mini.")]
 Tools = Annotated[list[str] | None, typer.Option("--tool", metavar="NAME", help="Allow only these tools.")]
 MaxTime = Annotated[str | None, typer.Option(metavar="DURATION", help="Such as 30m. Default: 20h.")]
 MaxCalls = Annotated[int | None, typer.Option(metavar="N", help="Default: as for a turn.")]
@@ -40,53 +36,57 @@ def start(
     max_tool_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
     thread: Thread = None,
+    config: Config = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Start a job in the background."""
     from heeler.cli.jobs import run_start
 
     budget = {"max_time": max_time, "max_tool_calls": max_tool_calls, "max_tokens": max_tokens}
-    run_start({"text": text, "model": model, "tools": tools, **budget}, thread, stack)
+    run_start({"text": text, "model": model, "tools": tools, **budget}, thread, config, workspace, stack)
 
 
 @job.command("list")
-def list_jobs(as_json: AsJson = False, stack: Stack = None) -> None:
+def list_jobs(
+    limit: Limit = 50, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
+) -> None:
     """List the latest jobs."""
     from heeler.cli.jobs import run_list
 
-    run_list(as_json, stack)
+    run_list(limit, as_json, workspace, stack)
 
 
 @job.command("show")
-def show_job(id: Id, stack: Stack = None) -> None:
+def show_job(id: Id, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
     """Show how a job stands, and its answer."""
     from heeler.cli.jobs import run_show
 
-    run_show(id, stack)
+    run_show(id, as_json, workspace, stack)
 
 
 @job.command("pause")
-def pause_job(id: Id, stack: Stack = None) -> None:
+def pause_job(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
     """Hold a job. Its time budget runs on."""
     from heeler.cli.jobs import run_steer
 
-    run_steer("pause", id, stack)
+    run_steer("pause", id, workspace, stack)
 
 
 @job.command("resume")
-def resume_job(id: Id, stack: Stack = None) -> None:
+def resume_job(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
     """Let a paused job go on."""
     from heeler.cli.jobs import run_steer
 
-    run_steer("resume", id, stack)
+    run_steer("resume", id, workspace, stack)
 
 
 @job.command()
-def cancel(id: Id, stack: Stack = None) -> None:
+def cancel(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
     """End a job, and withdraw its cards."""
     from heeler.cli.jobs import run_steer
 
-    run_steer("cancel", id, stack)
+    run_steer("cancel", id, workspace, stack)
 
 
 @job.command()
@@ -94,12 +94,13 @@ def download(
     id: Id,
     name: Annotated[str, typer.Argument(metavar="[NAME]")] = "answer.md",
     to: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file. Default: NAME.")] = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Save one of a job's artifacts."""
     from heeler.cli.jobs import run_download
 
-    run_download(id, name, to, stack)
+    run_download(id, name, to, workspace, stack)
 
 
 @schedule.command()
@@ -116,6 +117,8 @@ def add(
     max_tool_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
     thread: Thread = None,
+    config: Config = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Add a schedule, with --cron, --interval or --at."""
@@ -123,7 +126,13 @@ def add(
 
     when = {"cron": cron, "interval": interval, "at": at, "zone": zone}
     budget = {"max_time": max_time, "max_tool_calls": max_tool_calls, "max_tokens": max_tokens}
-    run_add({"text": text, "name": name, "model": model, "tools": tools, **when, **budget}, thread, stack)
+    run_add(
+        {"text": text, "name": name, "model": model, "tools": tools, **when, **budget},
+        thread,
+        config,
+        workspace,
+        stack,
+    )
 
 
 @schedule.command()
@@ -140,6 +149,7 @@ def edit(
     max_time: MaxTime = None,
     max_tool_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Change a schedule. What you leave out stays."""
@@ -147,59 +157,64 @@ def edit(
 
     when = {"cron": cron, "interval": interval, "at": at, "zone": zone}
     budget = {"max_time": max_time, "max_tool_calls": max_tool_calls, "max_tokens": max_tokens}
-    run_edit(id, {"text": text, "name": name, "model": model, "tools": tools, **when, **budget}, stack)
+    run_edit(
+        id, {"text": text, "name": name, "model": model, "tools": tools, **when, **budget}, workspace, stack
+    )
 
 
 @schedule.command()
 def rollback(
     id: Id,
     to: Annotated[int | None, typer.Option(metavar="REVISION", help="Default: the one before.")] = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Go back to an earlier revision."""
     from heeler.cli.schedules import run_roll_back
 
-    run_roll_back(id, to, stack)
+    run_roll_back(id, to, workspace, stack)
 
 
 @schedule.command("list")
-def list_schedules(as_json: AsJson = False, stack: Stack = None) -> None:
+def list_schedules(as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
     """List the schedules, soonest first."""
     from heeler.cli.schedules import run_list
 
-    run_list(as_json, stack)
+    run_list(as_json, workspace, stack)
 
 
 @schedule.command("show")
-def show_schedule(id: Id, stack: Stack = None) -> None:
+def show_schedule(
+    id: Id, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
+) -> None:
     """Show a schedule, its revisions and its slots."""
     from heeler.cli.schedules import run_show
 
-    run_show(id, stack)
+    run_show(id, as_json, workspace, stack)
 
 
 @schedule.command("pause")
-def pause_schedule(id: Id, stack: Stack = None) -> None:
+def pause_schedule(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
     """Start no job until it is resumed."""
     from heeler.cli.schedules import run_steer
 
-    run_steer("pause", id, stack)
+    run_steer("pause", id, workspace, stack)
 
 
 @schedule.command("resume")
-def resume_schedule(id: Id, stack: Stack = None) -> None:
+def resume_schedule(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
     """Go on from the next slot."""
     from heeler.cli.schedules import run_steer
 
-    run_steer("resume", id, stack)
+    run_steer("resume", id, workspace, stack)
 
 
 @schedule.command()
-def remove(id: Id, stack: Stack = None) -> None:
+def remove(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
     """Remove a schedule. Its jobs stay."""
     from heeler.cli.schedules import run_steer
 
-    run_steer("remove", id, stack)
+    run_steer("remove", id, workspace, stack)
 
 
 @schedule.command()

@@ -4,25 +4,21 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.commands.access import AsJson, Within, _is_alone
-from heeler.cli.options import Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Id, Stack, Within
 
 app = typer.Typer()
-memory = typer.Typer(help="List, search or edit the assistant's notes.")
-app.add_typer(memory, name="memory")
+memory = group(app, "memory", "List, search or edit the assistant's notes.")
 
-Id = Annotated[str, typer.Argument(metavar="ID")]
 Text = Annotated[str, typer.Argument(metavar="TEXT")]
 
 
-@memory.callback(invoke_without_command=True)
-def list_notes(
-    context: typer.Context, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
-) -> None:
-    if _is_alone(context):
-        from heeler.cli.memory import show_notes
+@memory.command("list")
+def list_notes(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
+    """List the notes."""
+    from heeler.cli.memory import show_notes
 
-        show_notes(None, workspace, as_json, stack)
+    show_notes(None, workspace, as_json, stack)
 
 
 @memory.command()
@@ -51,7 +47,7 @@ def edit(id: Id, text: Text, workspace: Within = "default", stack: Stack = None)
 
 @memory.command()
 def remove(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
-    """Delete a note."""
+    """Remove a note."""
     from heeler.cli.memory import run_remove
 
     run_remove(id, workspace, stack)

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Limit, Model, Stack, Within
 
 app = typer.Typer()
-prompt = typer.Typer(help="Render, run and store prompts for language models.", no_args_is_help=True)
-app.add_typer(prompt, name="prompt")
+prompt = group(app, "prompt", "Render, run and store prompts for language models.")
 
 File = Annotated[
     str,
@@ -20,74 +20,82 @@ User = Annotated[str, typer.Option(metavar="NAME", help="Whose variables apply."
 Project = Annotated[str | None, typer.Option(metavar="NAME", help="The project whose variables apply.")]
 OfUser = Annotated[str | None, typer.Option(metavar="NAME", help="For this user only.")]
 OfProject = Annotated[str | None, typer.Option(metavar="NAME", help="For this project only.")]
-AsJson = Annotated[bool, typer.Option("--json", help="As JSON, one object a line.")]
 
 
 @prompt.command()
 def render(
-    file: File, var: Vars = None, user: User = "owner", project: Project = None, stack: Stack = None
+    file: File,
+    var: Vars = None,
+    user: User = "owner",
+    project: Project = None,
+    workspace: Within = "default",
+    stack: Stack = None,
 ) -> None:
     """Print a prompt with its variables filled in. Needs no model."""
     from heeler.cli.prompts import caller_of, run_render
 
-    run_render(file, caller_of(var, user, project), stack)
+    run_render(file, caller_of(var, user, project), workspace, stack)
 
 
 @prompt.command()
 def run(
     file: File,
-    model: Annotated[
-        str | None, typer.Option(metavar="PROVIDER:MODEL", help="Such as openai:gpt-4o-mini.")
-    ] = None,
+    model: Model = None,
     var: Vars = None,
     user: User = "owner",
     project: Project = None,
     config: Config = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Send a prompt to a model, and stream the answer."""
     from heeler.cli.prompt_run import run_prompt
     from heeler.cli.prompts import caller_of
 
-    run_prompt(file, caller_of(var, user, project), model, config, stack)
+    run_prompt(file, caller_of(var, user, project), model, config, workspace, stack)
 
 
 @prompt.command()
-def save(
+def push(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A prompt file. - is standard input.")],
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Default: the prompt's own, or the file's.")
     ] = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Store a prompt file as a new version."""
-    from heeler.cli.prompts import run_save
+    from heeler.cli.prompts import run_push
 
-    run_save(file, name, stack)
+    run_push(file, name, workspace, stack)
 
 
 @prompt.command("list")
-def list_(as_json: AsJson = False, stack: Stack = None) -> None:
+def list_(as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
     """List the stored prompts."""
     from heeler.cli.prompts import run_list
 
-    run_list(as_json, stack)
+    run_list(as_json, workspace, stack)
 
 
 @prompt.command()
-def show(name: Annotated[str, typer.Argument(metavar="NAME[@VERSION]")], stack: Stack = None) -> None:
+def show(
+    name: Annotated[str, typer.Argument(metavar="NAME[@VERSION]")],
+    workspace: Within = "default",
+    stack: Stack = None,
+) -> None:
     """Print a stored prompt's file."""
     from heeler.cli.prompts import run_show
 
-    run_show(name, stack)
+    run_show(name, workspace, stack)
 
 
 @prompt.command()
-def remove(name: Name, stack: Stack = None) -> None:
+def remove(name: Name, workspace: Within = "default", stack: Stack = None) -> None:
     """Take a stored prompt off the list."""
     from heeler.cli.prompts import run_remove
 
-    run_remove(name, stack)
+    run_remove(name, workspace, stack)
 
 
 @prompt.command("set")
@@ -95,12 +103,13 @@ def set_(
     values: Annotated[list[str], typer.Argument(metavar="NAME=VALUE")],
     user: OfUser = None,
     project: OfProject = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Set variables for the organisation, a user or a project."""
     from heeler.cli.prompts import run_set
 
-    run_set(values, [], user, project, stack)
+    run_set(values, [], user, project, workspace, stack)
 
 
 @prompt.command()
@@ -108,12 +117,13 @@ def unset(
     names: Annotated[list[str], typer.Argument(metavar="NAME")],
     user: OfUser = None,
     project: OfProject = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Remove variables of the organisation, a user or a project."""
     from heeler.cli.prompts import run_set
 
-    run_set([], names, user, project, stack)
+    run_set([], names, user, project, workspace, stack)
 
 
 @prompt.command()
@@ -125,17 +135,20 @@ def variables(
     user: User = "owner",
     project: Project = None,
     as_json: AsJson = False,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Show each variable's value, and where it comes from."""
     from heeler.cli.prompts import caller_of, run_variables
 
-    run_variables(file, caller_of(var, user, project), as_json, stack)
+    run_variables(file, caller_of(var, user, project), as_json, workspace, stack)
 
 
 @prompt.command()
-def history(as_json: AsJson = False, stack: Stack = None) -> None:
+def conversations(
+    limit: Limit = 20, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
+) -> None:
     """Show the latest conversations, with their tokens and cost."""
-    from heeler.cli.prompts import run_history
+    from heeler.cli.prompts import run_conversations
 
-    run_history(as_json, stack)
+    run_conversations(limit, as_json, workspace, stack)

@@ -5,68 +5,75 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.commands.access import _is_alone
-from heeler.cli.commands.chat import AsJson
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Id, Limit, Model, Stack, Within
 
 app = typer.Typer()
-vault = typer.Typer(help="List, search or export research reports.")
-app.add_typer(vault, name="vault")
-
-Id = Annotated[str, typer.Argument(metavar="ID")]
+vault = group(app, "vault", "List, search or export research reports.")
 
 
 @app.command()
 def research(
     question: Annotated[str, typer.Argument(metavar="QUESTION")],
     researchers: Annotated[int, typer.Option(metavar="1|3|5", help="How many work at once.")] = 3,
-    model: Annotated[str | None, typer.Option(metavar="M", help="Such as openai:gpt-4o-mini.")] = None,
+    model: Model = None,
     config: Config = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Answer a question from the web, with sources. The report is saved to the vault."""
     from heeler.cli.research import run_research
 
-    run_research(question, researchers, model, config, stack)
+    run_research(question, researchers, model, config, workspace, stack)
 
 
-@vault.callback(invoke_without_command=True)
-def list_notes(context: typer.Context, as_json: AsJson = False, stack: Stack = None) -> None:
-    if _is_alone(context):
-        from heeler.cli.vault import run_list
+@vault.command("list")
+def list_notes(
+    limit: Limit = 50, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
+) -> None:
+    """List the latest notes."""
+    from heeler.cli.vault import run_list
 
-        run_list(None, as_json, stack)
+    run_list(None, limit, as_json, workspace, stack)
 
 
 @vault.command()
 def search(
-    words: Annotated[str, typer.Argument(metavar="WORDS")], as_json: AsJson = False, stack: Stack = None
+    words: Annotated[str, typer.Argument(metavar="TEXT")],
+    limit: Limit = 50,
+    as_json: AsJson = False,
+    workspace: Within = "default",
+    stack: Stack = None,
 ) -> None:
     """List the notes that match best."""
     from heeler.cli.vault import run_list
 
-    run_list(words, as_json, stack)
+    run_list(words, limit, as_json, workspace, stack)
 
 
 @vault.command()
-def show(id: Id, stack: Stack = None) -> None:
+def show(id: Id, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
     """Print a note."""
     from heeler.cli.vault import run_show
 
-    run_show(id, stack)
+    run_show(id, as_json, workspace, stack)
 
 
 @vault.command()
-def remove(id: Id, stack: Stack = None) -> None:
-    """Delete a note."""
+def remove(id: Id, workspace: Within = "default", stack: Stack = None) -> None:
+    """Remove a note."""
     from heeler.cli.vault import run_remove
 
-    run_remove(id, stack)
+    run_remove(id, workspace, stack)
 
 
 @vault.command()
-def export(folder: Annotated[Path, typer.Argument(metavar="FOLDER")], stack: Stack = None) -> None:
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER")],
+    workspace: Within = "default",
+    stack: Stack = None,
+) -> None:
     """Write each note to a Markdown file. No file is overwritten."""
     from heeler.cli.vault import run_export
 
-    run_export(folder, stack)
+    run_export(folder, workspace, stack)

@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.commands.access import AsJson, Within
 from heeler.cli.commands.prompts import prompt
-from heeler.cli.options import Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Name, Stack, Within
 
 app = typer.Typer()
-skill = typer.Typer(help="List, store or roll back the assistant's skills.", no_args_is_help=True)
-app.add_typer(skill, name="skill")
+skill = group(app, "skill", "List, store or roll back the assistant's skills.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 To = Annotated[int | None, typer.Option(metavar="VERSION", help="Default: the one before the latest.")]
 
 
@@ -55,10 +53,12 @@ def remove(name: Name, workspace: Within = "default", stack: Stack = None) -> No
 
 def _add_history(group: typer.Typer, noun: str) -> None:
     @group.command(help=f"Show a {noun}'s versions, and what each changed.")
-    def versions(name: Name, workspace: Within = "default", stack: Stack = None) -> None:
+    def versions(
+        name: Name, workspace: Within = "default", as_json: AsJson = False, stack: Stack = None
+    ) -> None:
         from heeler.cli.skills import show_versions
 
-        show_versions(noun, name, workspace, stack)
+        show_versions(noun, name, workspace, as_json, stack)
 
     @group.command(help=f"Go back to an earlier text of a {noun}.")
     def rollback(name: Name, to: To = None, workspace: Within = "default", stack: Stack = None) -> None:

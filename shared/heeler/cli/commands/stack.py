@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from heeler.cli.groups import group
+
 app = typer.Typer()
-stack_app = typer.Typer(no_args_is_help=True)
-app.add_typer(stack_app, name="stack", help="Set up a stack on AWS.")
+stack_app = group(app, "stack", "Set up a stack on AWS.")
 
 Named = Annotated[str, typer.Option("--stack", metavar="NAME", help="The stack's name.")]
 Credential = Annotated[

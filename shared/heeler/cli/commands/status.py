@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Stack
+from heeler.cli.options import AsJson, Config, Stack
 
 app = typer.Typer()
 
 
 @app.command()
 def status(
-    as_json: Annotated[bool, typer.Option("--json", help="One line for every pull request.")] = False,
+    as_json: AsJson = False,
     export: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write Markdown pages and NDJSON metrics there.")
     ] = None,
@@ -34,7 +34,7 @@ def stats(
     repos: Annotated[
         list[str] | None, typer.Argument(metavar="[OWNER/REPO]...", help="Default: all.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="One line for each agent and repository.")] = False,
+    as_json: AsJson = False,
     stack: Stack = None,
 ) -> None:
     """Show rounds to done, stop reasons and time waited."""
@@ -49,7 +49,7 @@ def doctor(
     create_labels: Annotated[
         bool, typer.Option("--create-labels", help="Create the missing labels.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="One line for every finding.")] = False,
+    as_json: AsJson = False,
     config: Config = None,
     stack: Stack = None,
 ) -> None:
@@ -76,7 +76,7 @@ def why(
 @app.command()
 def checklist(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A pull request's body. - is standard input.")],
-    as_json: Annotated[bool, typer.Option("--json", help="As one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show how a pull request's body is read."""
     from heeler.cli.checklist import run_checklist

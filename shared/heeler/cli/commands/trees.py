@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Stack
+from heeler.cli.groups import group
+from heeler.cli.options import AsJson, Config, Limit, Stack, Within
 
 app = typer.Typer()
-tree = typer.Typer(help="Check, draw, run and store Lua behaviour trees.", no_args_is_help=True)
-runs = typer.Typer(help="List, inspect and steer runs of trees. Alone, it lists them.")
-app.add_typer(tree, name="tree")
-app.add_typer(runs, name="runs")
+tree = group(app, "tree", "Check, draw, run and store Lua behaviour trees.")
+runs = group(app, "runs", "List, inspect and steer runs of trees.")
 
 
 class Format(StrEnum):
@@ -25,10 +24,7 @@ class Format(StrEnum):
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A tree's Lua file.")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Trees' Lua files.")]
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `heeler runs` shows it.")]
-AsJson = Annotated[bool, typer.Option("--json", help="As one JSON object.")]
-AsLines = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 Payload = Annotated[str | None, typer.Option(metavar="JSON", help="A value to send with it.")]
-Limit = Annotated[int, typer.Option(min=1, max=1000, help="How many to show.")]
 After = Annotated[str | None, typer.Option(metavar="CURSOR", help="Go on from an earlier page.")]
 Patience = Annotated[
     float, typer.Option(min=0, max=1e9, metavar="SECONDS", help="Leave the run at any wait longer than this.")
@@ -62,6 +58,7 @@ def run(
     ] = None,
     patience: Patience = PATIENCE,
     config: Config = None,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Run a tree, and print its status and blackboard. Exits with 1 on failure, and 3 if it still waits."""
@@ -69,49 +66,54 @@ def run(
 
     raise typer.Exit(
         run_tree(
-            file, input, breakpoints or [], as_json=as_json, patience=patience, config=config, stack=stack
+            file,
+            input,
+            breakpoints or [],
+            as_json=as_json,
+            patience=patience,
+            config=config,
+            within=workspace,
+            stack=stack,
         )
     )
 
 
 @tree.command()
-def push(files: Files, config: Config = None, stack: Stack = None) -> None:
+def push(files: Files, config: Config = None, workspace: Within = "default", stack: Stack = None) -> None:
     """Store new versions of trees. If any file has a fault, none is stored."""
     from heeler.cli.trees import run_push
 
-    raise typer.Exit(run_push(files, config, stack))
+    raise typer.Exit(run_push(files, config, workspace, stack))
 
 
 @tree.command()
-def versions(name: str, stack: Stack = None) -> None:
+def versions(name: str, workspace: Within = "default", stack: Stack = None) -> None:
     """Show the stored versions of a tree, and what each changed."""
     from heeler.cli.trees import run_versions
 
-    run_versions(name, stack)
+    run_versions(name, workspace, stack)
 
 
 @tree.command()
-def remove(name: str, stack: Stack = None) -> None:
+def remove(name: str, workspace: Within = "default", stack: Stack = None) -> None:
     """Withdraw a stored tree. A built-in one of that name comes back."""
     from heeler.cli.trees import run_remove
 
-    run_remove(name, stack)
-
-
-@runs.callback(invoke_without_command=True)
-def _alone(context: typer.Context, as_json: AsLines = False, stack: Stack = None) -> None:
-    if context.invoked_subcommand is None:
-        list_runs(as_json=as_json, stack=stack)
-    elif as_json or stack is not None:
-        raise typer.BadParameter(f"put --json and --stack after `{context.invoked_subcommand}`.")
+    run_remove(name, workspace, stack)
 
 
 @runs.command("list")
-def list_runs(as_json: AsLines = False, limit: Limit = 50, after: After = None, stack: Stack = None) -> None:
+def list_runs(
+    as_json: AsJson = False,
+    limit: Limit = 50,
+    after: After = None,
+    workspace: Within = "default",
+    stack: Stack = None,
+) -> None:
     """List runs: the live ones first, then those that have ended."""
     from heeler.cli.runs import run_list
 
-    run_list(limit, after, as_json=as_json, stack=stack)
+    run_list(limit, after, as_json=as_json, within=workspace, stack=stack)
 
 
 @runs.command()
@@ -120,12 +122,13 @@ def inspect(
     tick: Annotated[int | None, typer.Option(help="As it stood after this tick. 0 is its input.")] = None,
     history: Annotated[bool, typer.Option("--history", help="With the events of every tick.")] = False,
     as_json: AsJson = False,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Show a run's status, active nodes and blackboard."""
     from heeler.cli.runs import run_inspect
 
-    run_inspect(run, tick, with_history=history, as_json=as_json, stack=stack)
+    run_inspect(run, tick, with_history=history, as_json=as_json, within=workspace, stack=stack)
 
 
 @runs.command()
@@ -134,12 +137,13 @@ def signal(
     name: Annotated[str, typer.Argument(metavar="SIGNAL", help="The name that a `wait` listens for.")],
     payload: Payload = None,
     as_json: AsJson = False,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Send a run a signal."""
     from heeler.cli.runs import run_signal
 
-    run_signal(run, name, payload, as_json=as_json, stack=stack)
+    run_signal(run, name, payload, as_json=as_json, within=workspace, stack=stack)
 
 
 @runs.command()
@@ -147,29 +151,30 @@ def emit(
     name: Annotated[str, typer.Argument(metavar="EVENT", help="The name in a tree's `on`.")],
     payload: Payload = None,
     id: Annotated[str | None, typer.Option(help="An event with the same id starts nothing again.")] = None,
-    as_json: AsLines = False,
+    as_json: AsJson = False,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Start the stored trees that listen for an event."""
     from heeler.cli.runs import run_emit
 
-    run_emit(name, payload, id, as_json=as_json, stack=stack)
+    run_emit(name, payload, id, as_json=as_json, within=workspace, stack=stack)
 
 
 @runs.command()
-def cancel(run: Run, as_json: AsJson = False, stack: Stack = None) -> None:
+def cancel(run: Run, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
     """Stop a run, and cancel what it has asked for."""
     from heeler.cli.runs import run_steer
 
-    run_steer("cancel", run, as_json=as_json, stack=stack)
+    run_steer("cancel", run, as_json=as_json, within=workspace, stack=stack)
 
 
 @runs.command()
-def pause(run: Run, as_json: AsJson = False, stack: Stack = None) -> None:
+def pause(run: Run, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None) -> None:
     """Hold a run until it is resumed."""
     from heeler.cli.runs import run_steer
 
-    run_steer("pause", run, as_json=as_json, stack=stack)
+    run_steer("pause", run, as_json=as_json, within=workspace, stack=stack)
 
 
 @runs.command()
@@ -177,9 +182,10 @@ def resume(
     run: Run,
     step: Annotated[bool, typer.Option("--step", help="Begin one node, and pause again.")] = False,
     as_json: AsJson = False,
+    workspace: Within = "default",
     stack: Stack = None,
 ) -> None:
     """Go on after a pause, a breakpoint, a cancellation or a spent budget."""
     from heeler.cli.runs import run_steer
 
-    run_steer("step" if step else "resume", run, as_json=as_json, stack=stack)
+    run_steer("step" if step else "resume", run, as_json=as_json, within=workspace, stack=stack)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from heeler.cli.options import Config, Repos, Stack, Target
+from heeler.cli.options import AsJson, Config, Repos, Stack, Target
 
 app = typer.Typer()
 
@@ -16,9 +16,7 @@ def watch(
         bool, typer.Option("--once", help="Look now, finish the work that is due, and exit.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what it would do now, and exit.")] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="One line for every opted-in pull request.")
-    ] = False,
+    as_json: AsJson = False,
     config: Config = None,
     port: Annotated[
         int | None,

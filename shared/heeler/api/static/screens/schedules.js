@@ -78,7 +78,7 @@ function oneSchedule(view, id) {
   }
 
   function revisionRow({ number, at, diff }) {
-    const submit = () => change("rollback", "Rolled back.", { revision: number });
+    const submit = () => change("rollback", "Rolled back.", { to: number });
     const confirm = () => ask(`Roll back to revision ${number}?`, { fields: h("p", { class: "text mono" }, diff), label: "Roll back", submit });
     return row({ title: `Revision ${number}`, detail: ago(at), end: button("Roll back", confirm, { "aria-label": `Roll back to revision ${number}` }) });
   }

@@ -65,7 +65,7 @@ function historyPage(view, shelf, name) {
 
   const remove = () => confirm(`Remove ${name}?`, "Remove", () => send("DELETE", address), "The skill is removed.");
   const rollBack = (to) => confirm(`Go back to version ${to}?`, "Roll back", () => send("POST", `${address}/rollback`, { to }), "Rolled back.");
-  const page = live(view, { topics: ["inbox"], load: () => getAll(`${address}/history`), draw });
+  const page = live(view, { topics: ["inbox"], load: () => getAll(`${address}/versions`), draw });
   return page;
 }
 

@@ -23,14 +23,14 @@ export async function promptPage(view, name) {
   ]);
   const projects = scopes.filter((scope) => scope.level === "project").map((scope) => scope.name);
   view.tools(may("approver") && button("Use", () => use(`${name}@${prompt.version}`, projects), { tone: "primary" }));
-  const versionRow = ({ version, saved_at }) =>
-    row({ title: `Version ${version}`, detail: ago(saved_at), end: version === prompt.version && badge("Shown", "info"), href: href(["prompts", "stored", name], { version }) });
+  const versionRow = ({ version, at }) =>
+    row({ title: `Version ${version}`, detail: ago(at), end: version === prompt.version && badge("Shown", "info"), href: href(["prompts", "stored", name], { version }) });
   const changes = may("owner") && actions(button("Edit", () => askToSave(prompt)), button("Remove", () => askToRemove(name), { tone: "danger" }));
   return h(
     "div",
     { class: "prompt-parts" },
     h("div", { class: "stack roomy" }, section("Text", card(h("pre", null, prompt.source), changes)), section("Instances", instanceList(view, name))),
-    h("div", { class: "stack roomy" }, section("Variables", variablesPanel(variables)), section("Versions", list(versions.reverse().map(versionRow)))),
+    h("div", { class: "stack roomy" }, section("Variables", variablesPanel(variables)), section("Versions", list(versions.map(versionRow)))),
   );
 }
 
