@@ -4,7 +4,8 @@ import pytest
 
 from heeler.core.errors import HeelerError, UsageError
 from heeler.runs import stream
-from heeler.runs.effects import Finding, GiveUp, Stopped, TryAgain, events_after, hurry
+from heeler.runs.effects import Finding, GiveUp, Stopped, TryAgain, hurry
+from heeler.runs.stream import events_after
 from heeler.store.queue import Lane
 from heeler.trees.messages import Status
 from tests.runs.engine import RUN

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from heeler.assistant.extensions import SubtreeTool
 from heeler.assistant.threads import turn_of
+from heeler.conveyor.kinds import Refusal
 from heeler.core.errors import UsageError
-from heeler.core.validation import Invalid
 from heeler.runs.effects import Call, EffectKind, Finding, GiveUp, Long
 from heeler.store.workspace import Workspace
 from heeler.trees.definition import Definition
@@ -32,7 +32,7 @@ class Proposing(Generic[A]):
     arguments: type[A]
     kind: str
     draft: Callable[[Workspace, A], BaseModel]
-    """The action's arguments, from the model's. A UsageError goes back to the model."""
+    """The action's arguments, from the model's. A UsageError or a Refusal goes back to the model."""
     unavailable: Callable[[Workspace], str | None] = lambda _: None
     in_thread: bool = False
     """The action's `thread` is that of the turn which calls the tool."""
@@ -52,7 +52,7 @@ class Proposing(Generic[A]):
         def run(call: Call, args: A) -> Finding:
             try:
                 drafted = self.draft(call.workspace, args).model_dump(mode="json")
-            except (UsageError, Invalid) as error:
+            except (UsageError, Refusal) as error:
                 raise GiveUp(str(error)) from None
             turn = turn_of(call.workspace, call.run.id) if self.in_thread else None
             return Finding({**drafted, "thread": turn.thread} if turn else drafted)

@@ -13,7 +13,6 @@ from heeler.core.values import Json
 from heeler.runs import signals
 from heeler.runs.calls import Call, Stopped
 from heeler.runs.records import EFFECT, Effect, RunRef, partition
-from heeler.runs.stream import Event, events_after
 from heeler.runs.work import Duty, backoff
 from heeler.store.records import Change, Drop, Save
 from heeler.store.table import Conflict
@@ -26,13 +25,11 @@ __all__ = [
     "Effect",
     "EffectKind",
     "Effects",
-    "Event",
     "Finding",
     "GiveUp",
     "Long",
     "Stopped",
     "TryAgain",
-    "events_after",
     "hurry",
 ]
 

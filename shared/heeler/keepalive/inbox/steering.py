@@ -43,7 +43,9 @@ class _Steering(TableKind[A]):
     def apply(self, workspace: Workspace, action: Action, args: A) -> Applied:
         ledger = ledger_of(workspace, args.repo, args.number)
         insist(args, ledger)
-        return Applied([*self.changes(workspace, ledger), *look_again(workspace, args)])
+        return Applied(
+            [*self.changes(workspace, ledger), *look_again(workspace, args)], {"done": args.summary}
+        )
 
 
 class AcceptingChecklist(_Steering[AcceptChecklist]):
