@@ -1,5 +1,6 @@
 """Agents that a dispatch starts."""
 
+from heeler.keepalive.overview import overview
 from tests.e2e.world import MINUTE, REPO, attempts, instructions, status_of
 
 
@@ -74,6 +75,11 @@ def test_a_dispatch_that_may_have_arrived_is_not_sent_twice(world):
     world.run(20 * MINUTE)
     assert len(world.repo.dispatches) == 1
     assert "not known whether round 1's dispatch arrived" in status_of(pr)
+    assert "dispatch arrived" in overview(world.app.workspace).troubles[0]
+
+    pr.comment("On it.", by="chatgpt-codex-connector[bot]")
+    world.once()
+    assert overview(world.app.workspace).troubles == []
 
 
 def test_an_instruction_in_doubt_fails_the_pass_and_holds_its_dispatch_back(world):

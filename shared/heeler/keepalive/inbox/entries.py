@@ -178,5 +178,5 @@ def _days(ledger: Ledger) -> Iterator[RoundsOnDay]:
 def troubles_of(ledger: Ledger) -> Iterator[str]:
     if ledger.problem:
         yield f"A write keeps failing. {ledger.problem.error}"
-    if ledger.latest and ledger.latest.dispatch is Dispatch.UNKNOWN:
-        yield f"It is not known whether round {ledger.latest.round}'s dispatch arrived."
+    if (latest := ledger.latest) and latest.dispatch is Dispatch.UNKNOWN and not latest.answered:
+        yield f"It is not known whether round {latest.round}'s dispatch arrived."
