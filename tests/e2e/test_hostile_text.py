@@ -2,6 +2,8 @@
 
 import re
 
+from heeler.local.standin.agents import Turn
+from heeler.local.standin.habits import Codex
 from heeler.services.github.limits import MAX_COMMENT
 from tests.e2e.world import attempts, instructions, status_of
 
@@ -41,3 +43,13 @@ def test_a_huge_checklist_fits_a_comment_and_a_dispatch_with_the_open_tasks_firs
     assert "- [ ] 301. The last" in text
     assert len(re.findall(r"And \d+ more, in the description", text)) == 2
     assert "### How to report" in text
+
+
+def test_a_strangers_marker_does_not_hide_that_the_agent_has_started(world):
+    pr = world.open_pr()
+    Codex(pr, [Turn()], takes=3600)
+    world.once()
+    world.clock.advance(1)
+    pr.comment("<!-- keepalive-round: 9 -->", by="outsider")
+    world.clock.advance(31 * 60)
+    assert world.once() == {1: "agent-working"}

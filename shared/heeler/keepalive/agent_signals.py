@@ -59,6 +59,10 @@ def summoned_by(comment: Comment, snapshot: Snapshot, settings: Settings) -> lis
     ]
 
 
+def is_instruction(comment: Comment, snapshot: Snapshot, settings: Settings) -> bool:
+    return bool(markers.read_marks(comment.body)) and is_trusted(comment.author, snapshot.own_login, settings)
+
+
 def cause_in(text: str, agent: Agent) -> Sign:
     """Why the agent failed."""
     if holds(text, agent.quota_causes):
@@ -99,8 +103,8 @@ def standing_refusal(signals: Sequence[Signal]) -> Refusal | None:
 def _in_comments(snapshot: Snapshot, settings: Settings) -> Iterator[Signal]:
     call: Comment | None = None
     for comment in snapshot.comments:
-        marked = _is_marked(comment, snapshot, settings)
-        if not marked and (name := agent_behind(comment.author, settings)):
+        name = agent_behind(comment.author, settings)
+        if name and not _is_marked(comment, snapshot, settings):
             if sign := _sign_of(comment, settings.agents[name], snapshot, call):
                 at = comment.created_at if sign is Sign.STARTED else comment.updated_at
                 yield Signal(name, sign, at, comment.id, reply=comment)
@@ -108,7 +112,7 @@ def _in_comments(snapshot: Snapshot, settings: Settings) -> Iterator[Signal]:
             continue
         summoned = summoned_by(comment, snapshot, settings)
         yield from (Signal(name, Sign.SUMMONED, comment.created_at, comment.id) for name in summoned)
-        if summoned or (marked and markers.read_marks(comment.body)):
+        if summoned or is_instruction(comment, snapshot, settings):
             call = comment
         for name, agent in settings.agents.items():
             reactions = snapshot.reactions.get(comment.id, ())

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from heeler.keepalive import labels, markers
-from heeler.keepalive.agent_signals import cause_in, signals_of, summoned_by
+from heeler.keepalive import labels
+from heeler.keepalive.agent_signals import cause_in, is_instruction, signals_of, summoned_by
 from heeler.keepalive.body.closing import closed_issues
 from heeler.keepalive.ci import Ci, State, read_ci
 from heeler.keepalive.condition import meets
@@ -94,7 +94,7 @@ class Gatherer:
         for comment in reversed(pr.comments):
             if comment.id <= ended:
                 break
-            if markers.read_marks(comment.body) or summoned_by(comment, pr, self._settings):
+            if is_instruction(comment, pr, self._settings) or summoned_by(comment, pr, self._settings):
                 if self._reader.now >= comment.created_at + self._settings.keepalive.round_timeout:
                     break
                 latest = stored.latest
