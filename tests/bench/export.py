@@ -8,7 +8,8 @@ from pathlib import Path
 
 from heeler.app.storage import open_home
 from heeler.core.clock import SystemClock, as_datetime
-from heeler.keepalive.ledger import Attempt, Ledger, Standing, Task
+from heeler.keepalive.attempts import Attempt
+from heeler.keepalive.ledger import Ledger, Standing, Task
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.tracking.archive import track
 from heeler.keepalive.tracking.export import export

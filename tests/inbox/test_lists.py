@@ -3,8 +3,9 @@
 import pytest
 
 from heeler.core.clock import as_datetime
+from heeler.keepalive.attempts import Attempt, Outcome
 from heeler.keepalive.inbox import health
-from heeler.keepalive.ledger import Attempt, Outcome, Problem
+from heeler.keepalive.ledger import Problem
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.watches import unwatch
 from heeler.store.records import Drop, Save

@@ -6,9 +6,10 @@ from itertools import count
 
 from heeler.core.durations import parse_duration
 from heeler.keepalive import labels, markers, rounds
+from heeler.keepalive.attempts import Attempt
 from heeler.keepalive.ci import Check, Ci, State
 from heeler.keepalive.decide import decide
-from heeler.keepalive.ledger import Attempt, Ledger, Standing
+from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.memory import marker_for
 from heeler.keepalive.reconcile import reconcile
 from heeler.keepalive.settings import combine

@@ -3,9 +3,10 @@ from itertools import combinations
 
 import pytest
 
+from heeler.keepalive.attempts import Attempt, Outcome, Sign
 from heeler.keepalive.ci import Check, Ci, State
 from heeler.keepalive.fleet import Hold
-from heeler.keepalive.ledger import Attempt, Outcome, Sign, TakenUp
+from heeler.keepalive.ledger import TakenUp
 from heeler.keepalive.reasons import Reason
 from heeler.services.github.models import Review, WorkflowRun
 from tests.keepalive.cases import ACTIONS, CLAUDE, CODEX, OWNER, START, STRANGER, Pr

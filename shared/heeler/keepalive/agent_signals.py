@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from heeler.keepalive import markers
+from heeler.keepalive.attempts import Refusal, Sign, Start
 from heeler.keepalive.identities import agent_behind, is_among, is_trusted, may_summon
-from heeler.keepalive.ledger import Ledger, Refusal, Sign, Start
+from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.profiles import Agent, begins_with, holds
 from heeler.keepalive.quoting import link
 from heeler.keepalive.settings import Settings

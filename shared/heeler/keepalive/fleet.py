@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from heeler.core.text import counted
 from heeler.core.values import digest
-from heeler.keepalive.ledger import Refusal, Sign
+from heeler.keepalive.attempts import Refusal, Sign
 from heeler.keepalive.settings import Caps
 from heeler.store.records import Address, Indexed, Part, Record
 

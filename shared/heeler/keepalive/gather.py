@@ -7,12 +7,13 @@ from datetime import datetime
 
 from heeler.keepalive import labels
 from heeler.keepalive.agent_signals import cause_in, is_instruction, signals_of, summoned_by
+from heeler.keepalive.attempts import Sign
 from heeler.keepalive.body.closing import closed_issues
 from heeler.keepalive.ci import Ci, State, read_ci
 from heeler.keepalive.condition import meets
 from heeler.keepalive.decide import Rule, reaches
 from heeler.keepalive.identities import is_person, is_self, is_vouched_for
-from heeler.keepalive.ledger import Ledger, Sign
+from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.project import Project
 from heeler.keepalive.reasons import Reason
 from heeler.keepalive.rules import checks, finish, next_step

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from heeler.core.text import clean
 from heeler.core.values import Json
 from heeler.keepalive import labels, markers
+from heeler.keepalive.attempts import Attempt, Dispatch
 from heeler.keepalive.comments.instruction import instruction, next_marks
 from heeler.keepalive.comments.status import can_wait, status_text
 from heeler.keepalive.decide import decide, reaches
-from heeler.keepalive.ledger import Attempt, Dispatch, Ledger
+from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.look import Look
 from heeler.keepalive.reasons import Decision, Reason, Verdict
 from heeler.keepalive.rounds import attempt_for

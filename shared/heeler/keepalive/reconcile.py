@@ -5,8 +5,9 @@ from datetime import datetime
 
 from heeler.keepalive import labels, rounds
 from heeler.keepalive.agent_signals import Signal, open_start, open_summons, signals_of, standing_refusal
+from heeler.keepalive.attempts import Sign
 from heeler.keepalive.identities import agent_behind, agent_for, is_person, is_trusted
-from heeler.keepalive.ledger import Ledger, Queued, Sign
+from heeler.keepalive.ledger import Ledger, Queued
 from heeler.keepalive.memory import recall
 from heeler.keepalive.settings import Settings
 from heeler.keepalive.snapshot import Snapshot

@@ -6,8 +6,9 @@ from itertools import dropwhile
 
 from heeler.keepalive import markers
 from heeler.keepalive.agent_signals import Signal
+from heeler.keepalive.attempts import Attempt, Outcome, Sign
 from heeler.keepalive.identities import agent_behind, is_among, is_trusted
-from heeler.keepalive.ledger import Attempt, Ledger, Outcome, Sign, TakenUp
+from heeler.keepalive.ledger import Ledger, TakenUp
 from heeler.keepalive.memory import read_memory
 from heeler.keepalive.profiles import begins_with
 from heeler.keepalive.reasons import Reason

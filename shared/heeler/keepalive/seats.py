@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache, partial
 
+from heeler.keepalive.attempts import Attempt, Outcome, Sign
 from heeler.keepalive.fleet import DAY, Enrolled, Fleet, Roll, Seat, Use
-from heeler.keepalive.ledger import Attempt, Ledger, Outcome, Sign
+from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.pauses import pauses_of
 from heeler.keepalive.project import Project
 from heeler.keepalive.watches import Watch, watch_of

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from heeler.keepalive import markers
+from heeler.keepalive.attempts import Sign
 from heeler.keepalive.body.checklist import Checklist, read_checklist
 from heeler.keepalive.body.settings import BodySettings, read_body_settings
 from heeler.keepalive.ci import Ci
 from heeler.keepalive.fleet import Hold
 from heeler.keepalive.identities import is_self
-from heeler.keepalive.ledger import Sign
 from heeler.services.github.models import (
     ChangedFile,
     Comment,

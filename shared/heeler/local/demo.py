@@ -27,7 +27,8 @@ from heeler.core.environment import Environment
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json
 from heeler.keepalive import markers
-from heeler.keepalive.ledger import Ledger, Outcome, ledger_of
+from heeler.keepalive.attempts import Outcome
+from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.overview import overview
 from heeler.keepalive.reasons import Verdict
 from heeler.keepalive.watches import Watch

@@ -16,9 +16,9 @@ from heeler.api.router import Router
 from heeler.api.shapes import View
 from heeler.conveyor.records import Risk
 from heeler.core.values import Json
+from heeler.keepalive.attempts import Outcome
 from heeler.keepalive.inbox import lists, offers
 from heeler.keepalive.inbox.entries import Summary
-from heeler.keepalive.ledger import Outcome
 from heeler.keepalive.pauses import pause_on, pauses_of
 from heeler.keepalive.project import OPERATOR
 from heeler.keepalive.reasons import Reason, Verdict

@@ -7,7 +7,8 @@ from heeler.conveyor.records import Action, State
 from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.keepalive.actions.base import PullAction
-from heeler.keepalive.ledger import Attempt, Dispatch, Ledger, ledger_of
+from heeler.keepalive.attempts import Attempt, Dispatch
+from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.look import look
 from heeler.keepalive.project import Project
 from heeler.keepalive.reasons import Reason

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from heeler.core.text import counted
 from heeler.keepalive import markers
+from heeler.keepalive.attempts import Dispatch
 from heeler.keepalive.comments.instruction import quoter_for
 from heeler.keepalive.comments.receipt import receipt
-from heeler.keepalive.ledger import Dispatch
 from heeler.keepalive.look import Look
 from heeler.keepalive.reasons import Reason, Verdict
 from heeler.keepalive.writes import Escalate, SendDispatch

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from heeler.core.text import clip
 from heeler.core.values import digest
-from heeler.keepalive.ledger import Dispatch, Ledger, Outcome, Standing
+from heeler.keepalive.attempts import Dispatch, Outcome
+from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.reasons import Reason, Verdict
 from heeler.store.records import Address, Part, Record
 

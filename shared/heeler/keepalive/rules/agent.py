@@ -4,7 +4,8 @@ from datetime import datetime
 
 from heeler.core.durations import format_duration
 from heeler.core.text import counted
-from heeler.keepalive.ledger import Ledger, Outcome
+from heeler.keepalive.attempts import Outcome
+from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.reasons import Decision, Reason
 from heeler.keepalive.rounds import ends_at
 from heeler.keepalive.rules.case import SOON, Case

@@ -3,7 +3,8 @@
 import re
 
 from heeler.core.errors import HeelerError
-from heeler.keepalive.ledger import Attempt, Ledger, ledger_of
+from heeler.keepalive.attempts import Attempt
+from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.markers import trace_for
 from heeler.keepalive.tracking.archive import tracked_repos
 from heeler.store.workspace import Workspace
