@@ -5,11 +5,16 @@ BIN := .venv/bin
 READY := .venv/.ready
 BENCH ?= $(basename $(notdir $(wildcard tests/bench/[a-z]*.py)))
 MODEL := .tools/model
+WHEELS := .tools/wheels
+ACTIONLINT := .tools/actionlint/bin/actionlint
+SEEDS ?= 200
+FUZZ_SECONDS ?= 60
 
-.PHONY: help setup demo test test-github test-browser test-faults test-model bench openapi lint format clean
+.PHONY: help setup demo test test-github test-browser test-faults test-install test-model
+.PHONY: sim fuzz bench openapi surface lint lint-workflows format clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 setup: $(READY) ## Install Heeler and its tools into .venv
 
@@ -28,8 +33,23 @@ test-browser: $(READY) tests/browser/node_modules/.package-lock.json ## Test the
 test-faults: $(READY) ## Try each fault at every point, not only at each kind of point; takes long
 	HEELER_EVERY_POINT=1 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py
 
+test-install: $(READY) $(WHEELS).ready ## Build the package, install it afresh, and run it outside the checkout
+	$(BIN)/pytest -q -m install tests/install
+
 test-model: $(READY) $(MODEL)/smollm2.gguf ## Run the prompt engine against a real small model; needs micromamba
 	LLAMA_SERVER=$(MODEL)/bin/llama-server MODEL_FILE=$(MODEL)/smollm2.gguf $(BIN)/pytest -q -m model tests/model
+
+sim: $(READY) ## Simulate the whole system under faults; takes SEEDS=number, or SEED=one to replay it
+ifdef SEED
+	$(BIN)/python -m tests.sim --seed $(SEED)
+else
+	$(BIN)/pytest -q -n auto -m sim tests/sim
+	$(BIN)/python -m tests.sim --seeds $(SEEDS) --jobs 2
+endif
+
+fuzz: $(READY) ## Fuzz the readers with atheris, for FUZZ_SECONDS each
+	$(UV) sync --quiet --frozen --inexact --group fuzz
+	$(BIN)/python -m tests.fuzz --seconds $(FUZZ_SECONDS)
 
 bench: $(READY) ## Run the benchmarks, or with BENCH="name ..." only those in tests/bench
 	$(UV) sync --quiet --frozen --inexact --group bench
@@ -39,11 +59,17 @@ bench: $(READY) ## Run the benchmarks, or with BENCH="name ..." only those in te
 openapi: $(READY) ## Write docs/openapi.json afresh
 	$(BIN)/python -m heeler.api.openapi docs/openapi.json
 
+surface: $(READY) ## Record what was added to the public surface
+	$(BIN)/python -m tests.surface.record
+
 lint: $(READY) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-workflows: $(ACTIONLINT) ## Run actionlint; needs it, micromamba or Go
+	$(ACTIONLINT) .github/workflows/*.yml examples/*.yml
 
 format: $(READY) ## Format the code and sort its imports
 	$(BIN)/ruff check --fix-only .
@@ -64,6 +90,22 @@ $(READY): pyproject.toml uv.lock | $(UV)
 tests/%/node_modules/.package-lock.json: tests/%/package.json
 	cd tests/$* && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@
+
+# The tests of installation run offline, so all that they install is fetched here.
+$(WHEELS).ready: pyproject.toml uv.lock | $(UV)
+	rm -rf $(WHEELS)
+	$(UV) export --quiet --frozen --no-default-groups --no-emit-project --no-hashes --python .tools/bin/python \
+		--output-file $(WHEELS).txt
+	.tools/bin/pip wheel --quiet --wheel-dir $(WHEELS) -r $(WHEELS).txt hatchling
+	@touch $@
+
+$(ACTIONLINT):
+	@mkdir -p $(@D)
+	if command -v actionlint >/dev/null; then ln -sf "$$(command -v actionlint)" $@; \
+	elif command -v micromamba >/dev/null; then \
+		rm -rf .tools/actionlint && micromamba create -qy -p $(CURDIR)/.tools/actionlint -c conda-forge 'actionlint=1.7'; \
+	elif command -v go >/dev/null; then GOBIN=$(CURDIR)/$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12; \
+	else echo "Install actionlint, micromamba or Go." >&2; exit 1; fi
 
 include deploy.mk
 
