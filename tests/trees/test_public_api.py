@@ -8,11 +8,7 @@ from pydantic import BaseModel
 
 import heeler
 from heeler.trees import keytypes, leaves, luals
-from heeler.trees.catalogue import BUILT_IN, keys_of
-from heeler.trees.check import check_file
 from tests.trees.running import Run, setting
-
-MANUAL = (Path(__file__).parents[2] / "docs/trees.md").read_text()
 
 
 @pytest.fixture(autouse=True)
@@ -39,24 +35,6 @@ def test_the_language_servers_definitions_match_the_nodes():
     shipped = luals.PATH.read_text()
     assert shipped == luals.definitions(), "Run: python -m heeler.trees.luals"
     assert '---@field policy? "require_all"|"require_one"|"require_n"' in shipped
-
-
-def test_the_manual_names_every_node_and_key():
-    for name, node_type in BUILT_IN.items():
-        assert f"`{name}" in MANUAL
-        assert [key for key in keys_of(node_type) if not re.search(rf"[`(]{key}\b", MANUAL)] == []
-
-
-def test_the_manuals_examples_work(tmp_path, monkeypatch):
-    for name, source in re.findall(r"```lua\n-- (\S+)\n(.*?)```", MANUAL, re.DOTALL):
-        (tmp_path / name).write_text(source)
-    monkeypatch.chdir(tmp_path)
-    names = {"__name__": "mine"}
-    for program in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
-        exec(program, names)
-    names["test_research"]()
-    for path in tmp_path.iterdir():
-        assert check_file(path, leaves=leaves.REGISTERED) == []
 
 
 def test_a_leaf_is_held_to_its_contract_and_its_name_is_its_own():

@@ -1,0 +1,39 @@
+"""Every example that is not simply run by its language, and why. One that is not listed here fails."""
+
+from tests.docs import samples
+
+SAMPLES = {
+    ("docs/api.md", '{"name": "reject"'): samples.inbox_choice,
+    ("docs/api.md", "retry:"): samples.event_stream,
+    ("docs/extending.md", "// screens/"): samples.screen,
+    ("docs/getting-started.md", "## Tasks"): samples.first_pull_request,
+    ("docs/getting-started.md", "GITHUB_TOKEN="): samples.service_environment,
+    ("docs/keepalive.md", '{"repo"'): samples.sweep_line,
+    ("docs/keepalive.md", "<!-- keepalive-config"): samples.body_settings,
+    ("docs/keepalive.md", "<!-- keepalive-round"): samples.instruction_markers,
+    ("docs/prompts.md", "---"): samples.prompt_file,
+    ("docs/skills.md", "---"): samples.skill_file,
+    ("docs/step-functions.md", "{"): samples.pull_request_state,
+    ("docs/step-functions.md", "Ask:"): samples.ask_state,
+    ("docs/tracking.md", "DIR/"): samples.exported_files,
+}
+"""By page and opening words."""
+
+PROSE = {
+    ("docs/architecture.md", "webhook, command"): "a diagram",
+    ("docs/architecture.md", "proposed"): "a diagram",
+    ("docs/operating.md", "fields timestamp"): "a query for CloudWatch",
+}
+
+ONLY_PARSED = {
+    r"--stack ": "needs AWS; make test-stack runs such commands on an emulator",
+    r"^make ": "installs tools, or runs these tests",
+    r"python3 -m venv |/bin/pip install |/bin/activate": "installs Heeler, as make test-install does",
+    r"^(useradd|install|cp examples/|systemctl|journalctl|sudo)": "needs root and systemd",
+    r"^python -m tests\.(sim|fuzz)": "takes long; make sim and make fuzz run them",
+    r"^tailscale ": "needs an account",
+    r"^heeler demo --serve": "stays up for a browser; tests/cli/test_demo.py runs it",
+    r"^heeler github-app create": "needs a sign-in at GitHub; the page's scene goes through the stand-in's",
+    r"^heeler tools refresh": "the page's MCP servers are made up",
+}
+"""Lines of shell, by pattern."""

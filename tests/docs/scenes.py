@@ -1,0 +1,94 @@
+"""What a page takes for granted, such as a repository, or an action that waits."""
+
+from unittest.mock import patch
+
+from heeler.access.devices import enrol
+from heeler.access.members import add_member
+from heeler.access.records import Role
+from heeler.app.features.web import Web
+from heeler.conveyor.approvals import find_action
+from heeler.conveyor.proposals import Proposal
+from heeler.conveyor.records import Action, Proposer
+from tests.github_app.browser import create
+from tests.research.library import Scholar, stock
+from tests.tools.google.standin import CLIENT, GoogleStandin
+from tests.tools.loopback import Answer, serving
+from tests.tools.web.standin import TAVILY_KEY, WebStandin
+
+
+def a_repository(terminal):
+    terminal.repo = terminal.github.repo("OWNER/REPO")
+    terminal.repo.put_file(".github/workflows/ci.yml", "on: pull_request")
+
+
+def a_pull_request(terminal):
+    a_repository(terminal)
+    terminal.open_pr()
+
+
+def a_paired_phone(terminal):
+    with terminal.app() as app:
+        identity, _ = enrol(app.workspace, add_member(app.workspace, "owner", Role.OWNER), "Phone")
+    terminal.placeholders["ID"] = identity.device.id
+
+
+def two_questions(terminal):
+    with terminal.app() as app:
+        first, second = (_ask(app, question) for question in ("Deploy?", "Deploy on Friday?"))
+        seen = find_action(app.workspace, first).args_hash
+    terminal.placeholders |= {"ID": first, "HASH": seen, "OTHER_ID": second}
+
+
+def _ask(app, question):
+    proposal = Proposal(question, "question", {"question": question}, Proposer.WORKFLOW)
+    app.workspace.commit(app.engine.conveyor.proposals.propose(app.workspace, proposal))
+    return Action.id_for(question)
+
+
+def a_notification_service(terminal):
+    port = terminal.enter_context(serving(lambda asked: Answer({})))
+    terminal.typed["notify add"] = f"ntfy://127.0.0.1:{port}/heeler"
+    assert terminal("pair").status == 0  # which makes the member "owner"
+
+
+def a_model_that_keeps_to_a_schema(terminal):
+    terminal.model.answers(lambda asked: '{"flaky": true}' if "flaky" in asked.last else "An answer.")
+
+
+def a_web(terminal):
+    web = WebStandin()
+    web.port = terminal.enter_context(serving(web.answer))
+    stock(web)
+    terminal.enter_context(patch.object(Web, "network", web.network))
+    terminal.typed["secrets set"] = TAVILY_KEY
+    terminal.model.answers(Scholar())
+
+
+def a_google_account(terminal):
+    google = GoogleStandin()
+    port = terminal.enter_context(serving(google.answer))
+    terminal.environ["HEELER_GOOGLE_URL"] = f"http://127.0.0.1:{port}"
+    terminal.environ |= {f"GOOGLE_{name.upper()}": value for name, value in CLIENT.items()}
+    with terminal.app() as app:
+        google.connect(app, "bot")
+
+
+def a_github_app(terminal):
+    result, _ = create(terminal)
+    assert result.status == 0, result.err
+    terminal.typed["github-app user-token"] = terminal.github.token
+    terminal.typed["github-app forget"] = "y"
+    (terminal.work / "KEY.pem").write_text("A new key")
+
+
+SCENES = {
+    "README.md": a_pull_request,
+    "docs/access.md": a_paired_phone,
+    "docs/approvals.md": two_questions,
+    "docs/getting-started.md": a_repository,
+    "docs/github-app.md": a_github_app,
+    "docs/notifications.md": a_notification_service,
+    "docs/prompts.md": a_model_that_keeps_to_a_schema,
+    "docs/research.md": a_web,
+    "docs/tools.md": a_google_account,
+}

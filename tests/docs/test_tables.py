@@ -1,0 +1,56 @@
+"""The manual's reference tables are complete, and the defaults that it shows are the real ones."""
+
+import re
+import tomllib
+
+import pytest
+
+from heeler.assistant.settings import AssistantSettings
+from heeler.keepalive.profiles import Agent
+from heeler.keepalive.reasons import Reason
+from heeler.keepalive.settings import Rules, combine
+from heeler.prompts.llm_call import LlmCall
+from heeler.trees.catalogue import BUILT_IN, keys_of
+from tests.docs.pages import ROOT, page
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def settings_in(name, opening):
+    return tomllib.loads(
+        next(one.text for one in page(f"docs/{name}").blocks if one.text.startswith(opening))
+    )
+
+
+def test_the_reasons_are_in_order_and_each_has_its_decision():
+    rows = re.findall(r"^\| `([a-z-]+)` \|.*\| (stop|wait|done|round)(.*) \|$", text_of("keepalive.md"), re.M)
+    shown = [(reason, verdict, "escalate" in more) for reason, verdict, more in rows]
+    assert shown == [(reason, reason.verdict, reason.escalates) for reason in Reason]
+
+
+def test_the_keepalives_defaults():
+    shown = settings_in("keepalive.md", "[keepalive]\nlabels")
+    assert combine(shown, origin="the manual") == combine(origin="the code")
+    assert Rules.model_fields.keys() - shown["keepalive"].keys() == {"max_daily_rounds"}  # which has none
+
+
+def test_the_assistants_defaults():
+    shown = settings_in("assistant.md", "[assistant]")["assistant"]
+    numbers = {key: value for key, value in shown.items() if isinstance(value, int)}
+    assert numbers == {key: value for key, value in AssistantSettings() if isinstance(value, int)}
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("trees.md", [*BUILT_IN, *(key for node in BUILT_IN.values() for key in keys_of(node))]),
+        ("prompts.md", set(keys_of(LlmCall)) - set(keys_of(BUILT_IN["action"]))),
+        ("agents.md", Agent.model_fields),
+    ],
+    ids=["nodes", "llm_call", "profiles"],
+)
+def test_every_key_is_named(name, keys):
+    text = text_of(name)
+    assert [key for key in keys if not re.search(rf"[`(]{key}\b", text)] == []
