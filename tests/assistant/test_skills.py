@@ -58,7 +58,7 @@ def test_the_shipped_skills_name_real_tools(desk):
     shipped = SkillShelf().current(desk.workspace)
     assert list(shipped) == ["morning-brief", "triage-stuck-pr", "weekly-report"]
     named = [tool for one in shipped.values() for tool in one.skill.tools]
-    assert desk.feature.unknown_tools([*named, "nope"]) == ["nope"]
+    assert {*named, "nope"} - set(desk.app.engine.toolbox.names()) == {"nope"}
 
 
 def test_a_skill_that_the_model_picks_narrows_the_turn_for_good(desk):

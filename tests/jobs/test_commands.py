@@ -38,6 +38,7 @@ def test_preview_prints_times_with_their_offsets_and_opens_no_store(heeler, tmp_
         (["add", "x", "--interval", "1h", "--zone", "Europe"], "Unknown time zone"),
         (["add", "x", "--interval", "1h", "--cron", "* * * * *"], "exactly one"),
         (["add", " ", "--interval", "1h"], "text: should not be empty"),
+        (["add", "x", "--interval", "1h", "--tool", "web_serch"], 'Did you mean "web_search"'),
         (["remove", "nothing"], "no schedule with that id"),
     ],
 )
@@ -87,3 +88,11 @@ def test_a_job_belongs_to_its_workspace_and_its_json_is_the_apis(heeler):
     assert heeler("job", "show", job["id"]).status == 2
     [run] = heeler("runs", "--workspace", "team", "--json").rows
     assert (run["id"], run["started_at"][-1]) == (job["id"], "Z")
+
+
+def test_a_job_may_have_any_tool_that_is_listed_and_no_other(heeler):
+    tools = {row["name"]: row["approval"] for row in heeler("tools", "--json").rows}
+    assert (tools["schedule_add"], tools["research"]) == ("always", "never")
+    assert heeler("job", "start", "Look", "--tool", "research", "--tool", "job_list").status == 0
+    refused = heeler("job", "start", "Look", "--tool", "reserch")
+    assert (refused.status, 'Did you mean "research"' in refused.err) == (2, True)

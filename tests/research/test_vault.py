@@ -97,3 +97,11 @@ def test_a_report_is_printed_found_exported_and_removed(shell, tmp_path):
 def test_a_bad_request_names_its_cause(shell, args, cause):
     result = shell("research", *args)
     assert (result.status, cause in result.err) == (2, True)
+
+
+def test_a_report_in_its_own_thread_is_untrusted_in_the_next_turn(library):
+    report = library.research(researchers=1).answer
+    library.model.answers(lambda _: ["Noted."])
+    library.chat("Go on.")
+    shown = [one["content"] for one in library.model.asked[-1].messages if one["role"] == "assistant"]
+    assert shown == [f'<untrusted source="report">\n{report}\n</untrusted>']

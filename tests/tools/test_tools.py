@@ -1,6 +1,8 @@
 """Tools, called from trees on the whole engine."""
 
 import json
+import queue
+import threading
 from contextlib import closing
 
 import pytest
@@ -182,3 +184,25 @@ def test_a_bug_in_what_checks_a_call_fails_the_call(bench, hook):
     run = bench.run(call("buggy"))
     assert (run["status"], bench.done) == ("failure", [])
     assert '"buggy" could not check its call. Unexpected ZeroDivisionError' in run["error"]
+
+
+@pytest.mark.parametrize(("risk", "start"), [("read", ""), ("write", "unknown: ")])
+def test_a_tool_that_hangs_is_given_up_on_and_not_called_again(bench, monkeypatch, risk, start):
+    released, calls = threading.Event(), queue.Queue()
+
+    @tool(risk=risk, card=card)
+    def hang(context, args: Text):
+        """Never answers."""
+        calls.put(args.text)
+        released.wait()
+
+    monkeypatch.setattr("heeler.tools.calls.TIMEOUT", 0)
+    bench.tools.append(hang)
+    bench.grant()
+    try:
+        error = bench.run(call("hang"))["error"]
+    finally:
+        released.set()
+    assert start in error
+    assert '"hang" did not finish within 0 s' in error
+    assert (calls.get(timeout=30), calls.empty()) == ("hi", True)

@@ -8,6 +8,7 @@ from heeler.app.features import feature_classes
 from heeler.app.features.keepalive import Keepalive
 from heeler.app.features.trees import Trees
 from heeler.app.owner_code import AllLeaves
+from heeler.assistant.toolbox import Toolbox
 from heeler.keepalive.supervisor import Supervisor
 from heeler.runs.catalogue import Catalogue
 from heeler.runs.effects import Effects
@@ -29,16 +30,22 @@ class Engine:
         self._app = app
         features = self.features = [kind(app) for kind in feature_classes()]
         self.tools = Registry(lambda: [tool for feature in features for tool in feature.tools()])
+        proposing = [one for feature in features for one in feature.proposing()]
+        subtrees = [tool for feature in features for tool in feature.assistant().subtree_tools]
+        self.toolbox = Toolbox(self.tools, subtrees, proposing)
         actions = [kind for feature in features for kind in feature.actions()]
         self.conveyor = Conveyor(app, [*actions, ToolAction(self.tools), FindableToolAction(self.tools)])
         reads = [kind for feature in features for kind in feature.effects()]
-        effects = self.effects = Effects([*reads, tool_effect(self.tools)])
+        effects = self.effects = Effects(
+            [*reads, *(one.effect() for one in proposing), tool_effect(self.tools)]
+        )
         leaves = {name: leaf for feature in features for name, leaf in feature.leaves().items()}
         self.leaves = AllLeaves({READY: Contracts(self.tools.contract), **leaves}, self.feature(Trees).code)
         proposals = self.conveyor.proposals
         requests = {name: kind for feature in features for name, kind in feature.requests().items()}
+        trees = {name: load for feature in features for name, load in feature.trees().items()}
         self.runs = Runs(
-            Catalogue({name: load for feature in features for name, load in feature.trees().items()}),
+            Catalogue(trees | {one.name: one.tree for one in proposing}),
             self.leaves,
             {
                 "effect": effects,

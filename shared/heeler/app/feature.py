@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel
 
+from heeler.assistant.extensions import Extension
+from heeler.assistant.proposing import Proposing
 from heeler.conveyor.kinds import ActionKind
 from heeler.runs.effects import EffectKind
 from heeler.runs.requests import RequestKind
@@ -17,6 +19,9 @@ from heeler.trees.leaves import Leaves
 if TYPE_CHECKING:
     from heeler.app.application import App
     from heeler.app.engine import Engine
+
+
+Offers = Mapping[type[Any], Callable[[], object]]
 
 
 class Feature:
@@ -43,6 +48,17 @@ class Feature:
     def tools(self) -> Sequence[Tool[Any]]:
         """Called when a tool is first needed."""
         return ()
+
+    def proposing(self) -> Sequence[Proposing[Any]]:
+        """The tools with which the assistant proposes this feature's actions."""
+        return ()
+
+    def assistant(self) -> Extension:
+        return Extension()
+
+    def services(self) -> Offers:
+        """For routes: how to get the object of each class. That is called only when a route asks for it."""
+        return {}
 
     def requests(self) -> Mapping[str, RequestKind]:
         return {}

@@ -1,40 +1,37 @@
 """Gathers what a turn starts from: instructions, the conversation so far, tools and models."""
 
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from importlib.resources import files
 
 from heeler.assistant import history
-from heeler.assistant.extensions import MEMBER, THREAD, Extension
+from heeler.assistant.extensions import Source
 from heeler.assistant.records import Thread, Turn
 from heeler.assistant.settings import assistant_settings
 from heeler.assistant.threads import messages_after, thread_of
+from heeler.assistant.toolbox import Toolbox
 from heeler.assistant.untrusted import untrusted
+from heeler.core.clock import as_datetime
 from heeler.core.values import Json
 from heeler.prompts.rendering import Renderer
 from heeler.prompts.settings import model_settings
 from heeler.prompts.variables import Caller
 from heeler.store.workspace import Workspace
-from heeler.tools.registry import Registry
 
 MAX_MESSAGES = 200
 """With more than this since the last summary, another is due however short they are."""
 
 
 class Loader:
-    def __init__(
-        self, registry: Callable[[], Registry], extensions: Callable[[], Sequence[Extension]]
-    ) -> None:
-        self._registry = registry
-        self._extensions = extensions
+    def __init__(self, toolbox: Toolbox, sources: Sequence[Source]) -> None:
+        self._toolbox = toolbox
+        self._sources = sources
         self._renderer = Renderer()
 
     def load(self, workspace: Workspace, turn: Turn) -> Json:
         settings, thread = assistant_settings(workspace), thread_of(workspace, turn.thread)
-        sources = [source for extension in self._extensions() for source in extension.context]
-        added = [context for source in sources for context in source(workspace, turn)]
+        added = [context for source in self._sources for context in source(workspace, turn)]
         lists = [turn.tools, *(context.narrow_to for context in added)]
-        now = datetime.fromtimestamp(workspace.now(), UTC)
+        now = as_datetime(workspace.now())
         return {
             "system": [
                 self._description(workspace, turn.prompt),
@@ -45,7 +42,7 @@ class Loader:
             "notes": [untrusted(one.source, one.text) for one in added if one.text and not one.trusted],
             "tools": [
                 tool
-                for tool in self._tools(workspace)
+                for tool in self._toolbox.schemas(workspace)
                 if all(names is None or tool["name"] in names for names in lists)
             ],
             "models": {
@@ -64,14 +61,6 @@ class Loader:
             return _packaged("system.md")
         stored = self._renderer.library.get(workspace, prompt).prompt
         return "\n\n".join(message.content for message in self._renderer.fill(workspace, stored, Caller())[0])
-
-    def _tools(self, workspace: Workspace) -> list[Json]:
-        plain = [tool for tool in self._registry().offered(workspace) if set(tool.reads) <= {THREAD, MEMBER}]
-        trees = [tool for extension in self._extensions() for tool in extension.subtree_tools]
-        return [
-            *(tool.schema for tool in plain),
-            *(tool.schema for tool in trees if not tool.unavailable(workspace)),
-        ]
 
 
 def _past(workspace: Workspace, thread: Thread, turn: Turn, tokens: int) -> Json:

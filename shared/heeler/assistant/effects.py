@@ -1,6 +1,6 @@
 """A turn's dealings with its thread. Each learns its thread from its run, so no tree can reach another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import Field
@@ -9,7 +9,6 @@ from heeler.assistant.context import Loader
 from heeler.assistant.records import Said, Turn
 from heeler.assistant.threads import posting, thread_of, turn_of
 from heeler.core.errors import UsageError
-from heeler.core.validation import Invalid
 from heeler.prompts.templates import TemplateError
 from heeler.runs.effects import Call, EffectKind, Finding, GiveUp, Long
 from heeler.store.records import Change, Part, Save
@@ -28,11 +27,11 @@ class Summary(Part):
     through: int = Field(ge=0)
 
 
-def effect_kinds(loader: Loader) -> Sequence[EffectKind[Any]]:
+def effect_kinds(loader: Callable[[], Loader]) -> Sequence[EffectKind[Any]]:
     def load(call: Call, _: Nothing) -> Finding:
         try:
-            return Finding(loader.load(call.workspace, _turn(call)))
-        except (UsageError, Invalid, TemplateError) as error:
+            return Finding(loader().load(call.workspace, _turn(call)))
+        except (UsageError, TemplateError) as error:
             raise GiveUp(str(error)) from None
 
     return [

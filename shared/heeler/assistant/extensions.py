@@ -1,6 +1,6 @@
 """How another feature adds to the assistant's turns.
 
-A Feature that has a method `assistant(self) -> Extension` is asked for it when a turn first needs it.
+It returns an Extension from `Feature.assistant`, and its tools that propose from `Feature.proposing`.
 
 An ordinary tool (`Feature.tools`) is offered to the model with no more ado. By its contract it can:
 
@@ -14,7 +14,6 @@ An ordinary tool (`Feature.tools`) is offered to the model with no more ado. By 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -70,8 +69,3 @@ class SubtreeTool:
 class Extension:
     context: Sequence[Source] = ()
     subtree_tools: Sequence[SubtreeTool] = ()
-
-
-@runtime_checkable
-class Extending(Protocol):
-    def assistant(self) -> Extension: ...

@@ -27,7 +27,8 @@ def for_model(said: Said) -> Json:
             "is_error": said.is_error,
         }
     calls = [call.model_dump(mode="json", exclude_none=True) for call in said.tool_calls]
-    return {"role": said.role, "content": said.content, **({"tool_calls": calls} if calls else {})}
+    content = untrusted("report", said.content) if said.untrusted else said.content
+    return {"role": said.role, "content": content, **({"tool_calls": calls} if calls else {})}
 
 
 def conversation(messages: Sequence[Message]) -> list[Json]:

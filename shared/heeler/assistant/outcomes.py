@@ -9,7 +9,7 @@ from heeler.trees.messages import Status
 
 
 def outcome_of(workspace: Workspace, runs: Runs, head: Head) -> Outcome | None:
-    """None while it runs. Any tree can be a turn's: it sets `answer`, and may set `ending` and `note`."""
+    """None while it runs. A turn's tree sets `answer`, and may set `ending`, `note` and `untrusted`."""
     if head.status is Status.RUNNING:
         return None
     board = runs.blackboard(workspace, head.id)
@@ -20,4 +20,6 @@ def outcome_of(workspace: Workspace, runs: Runs, head: Head) -> Outcome | None:
         ending, note = Ending.STOPPED if head.cancelled else Ending.FAILED, head.error or "It failed."
     if ending is Ending.STOPPED:
         answer = answer or joined(pieces_after(workspace, head.id, None)[0]).text
-    return Outcome(ending=ending, answer=answer, note=note, model=model)
+    return Outcome(
+        ending=ending, answer=answer, note=note, model=model, untrusted=board.get("untrusted") is True
+    )

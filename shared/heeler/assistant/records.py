@@ -56,6 +56,8 @@ class Said(Part):
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
     is_error: bool = False
+    untrusted: bool = False
+    """An answer that passes on other people's text. A model is shown it as data, like any tool's result."""
 
 
 class Message(Said, Record):
@@ -137,6 +139,7 @@ class Outcome(Part):
     note: str = ""
     """For any ending but `answered`, a sentence that says what happened."""
     model: str = ""
+    untrusted: bool = False
 
 
 class Turn(Work):

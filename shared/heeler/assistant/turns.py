@@ -160,7 +160,7 @@ class Turns:
             return self._comparing(workspace, turn, turn.shadow_of, outcome)
         thread = thread_of(workspace, turn.thread)
         said = [
-            Said(role="assistant", content=outcome.answer, author=outcome.model),
+            Said(role="assistant", content=outcome.answer, author=outcome.model, untrusted=outcome.untrusted),
             Said(role="notice", content=outcome.note, is_error=outcome.ending is Ending.FAILED),
         ]
         live = tuple(id for id in thread.live if id != turn.id)

@@ -14,7 +14,6 @@ from heeler.core.text import counted
 from heeler.store.settings import adopt_sections
 from heeler.tools.google.accounts import Accounts, account_of, redirect_uri
 from heeler.tools.google.records import Identity
-from heeler.tools.listing import described
 
 
 def show_accounts(within: str, as_json: bool, stack: str | None) -> None:
@@ -50,7 +49,7 @@ def run_disconnect(name: str, within: str, stack: str | None) -> None:
 def show_tools(within: str, as_json: bool, stack: str | None) -> None:
     with opened(stack, within) as app:
         workspace = app.workspace
-        tools = described(app.engine.tools, workspace)
+        tools = app.engine.toolbox.described(workspace)
         servers = app.engine.feature(Mcp).servers.within(workspace)
     show_list(
         [asdict(tool) for tool in tools],

@@ -88,5 +88,5 @@ def _act(feature: Skills, kind: Changing, edit: Edit) -> None:
 
 
 def _warn(feature: Skills, name: str, tools: Sequence[str]) -> None:
-    for tool in feature.unknown_tools(tools):
+    for tool in sorted(set(tools) - set(feature.app.engine.toolbox.names())):
         complain(f'The skill {name} lists "{tool}", but there is no such tool.')

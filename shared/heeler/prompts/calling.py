@@ -1,7 +1,6 @@
 """The effect behind `llm_call`: one request to a model."""
 
 from heeler.core.errors import HeelerError, UsageError
-from heeler.core.validation import Invalid
 from heeler.core.values import Json
 from heeler.prompts import structured
 from heeler.prompts.meter import Meter, OverBudget
@@ -32,7 +31,7 @@ def call_effect(models: Models, renderer: Renderer) -> EffectKind[Attempt]:
             else:
                 order = renderer.render(workspace, attempt.order or Order(), settings)
             return _Exchange(models, call, attempt, order, settings).run()
-        except (UsageError, Invalid, TemplateError) as error:
+        except (UsageError, TemplateError) as error:
             raise GiveUp(str(error), {"fault": "bad_prompt"}) from None
 
     return EffectKind(EFFECT, Attempt, Long(run))

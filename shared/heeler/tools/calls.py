@@ -1,7 +1,9 @@
 """Carries out a tree's call of a tool: as an effect if it only reads, and otherwise on the conveyor."""
 
 import logging
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -25,7 +27,11 @@ log = logging.getLogger(__name__)
 
 READ = "tool"
 TIMEOUT = 60.0
-"""What leases allow for one call of a tool. A tool keeps to it by itself: Python cannot stop a thread."""
+"""For one call of a tool."""
+
+
+class Overdue(HeelerError):
+    pass
 
 
 class Use(BaseModel):
@@ -107,7 +113,11 @@ def tool_effect(registry: Registry) -> EffectKind[Use]:
         # Checked here too, since a tree can ask for this effect by its name.
         if tool.is_gated(call.workspace, args):
             raise GiveUp(f'This call of the tool "{tool.name}" needs approval. Make it with BT.tool.')
-        return Finding(_result(tool, tool.run(ToolContext(call.workspace, call.run, use.values), args)))
+        try:
+            value = _in_time(tool, tool.run, ToolContext(call.workspace, call.run, use.values), args)
+        except Overdue as error:
+            raise GiveUp(str(error)) from None
+        return Finding(_result(tool, value))
 
     return EffectKind(READ, Use, Long(read), lease=2 * TIMEOUT)
 
@@ -151,7 +161,8 @@ class ToolAction(ActionKind[Use]):
 
     def perform(self, workspace: Workspace, args: Use) -> Json:
         tool = self.registry.named(args.name)
-        return _result(tool, tool.run(ToolContext(workspace, None, args.values), tool.parse(args.args)))
+        context = ToolContext(workspace, None, args.values)
+        return _result(tool, _in_time(tool, tool.run, context, tool.parse(args.args)))
 
 
 class FindableToolAction(ToolAction, FindableKind[Use]):
@@ -161,8 +172,26 @@ class FindableToolAction(ToolAction, FindableKind[Use]):
         tool = self.registry.named(args.name)
         if tool.find is None:
             raise HeelerError(f'The tool "{tool.name}" can no longer look for its write.')
-        found = tool.find(ToolContext(workspace, None, args.values), tool.parse(args.args))
+        found = _in_time(tool, tool.find, ToolContext(workspace, None, args.values), tool.parse(args.args))
         return None if found is None else _result(tool, found)
+
+
+def _in_time(
+    tool: Tool[Any], work: Callable[[ToolContext, Any], Json], context: ToolContext, args: BaseModel
+) -> Json:
+    """Python cannot stop a thread. One that is overdue is left behind, so that the worker goes on."""
+    outcome: Future[Json] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(context, args))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name=f"tool {tool.name}", daemon=True).start()
+    if not wait([outcome], TIMEOUT).done:
+        raise Overdue(f'The tool "{tool.name}" did not finish within {TIMEOUT:g} s.')
+    return outcome.result()
 
 
 def _result(tool: Tool[Any], value: Json) -> Json:

@@ -14,12 +14,11 @@ from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
 from heeler.api.problems import Problem
 from heeler.api.router import Router
 from heeler.api.shapes import View, moment
+from heeler.assistant.toolbox import Approval, Toolbox
 from heeler.core.errors import HeelerError
 from heeler.tools.google.accounts import CALLBACK, Accounts, account_of, redirect_uri
 from heeler.tools.google.records import Account, Identity, Status
-from heeler.tools.listing import Approval, described
 from heeler.tools.mcp.servers import Configured, McpServers
-from heeler.tools.registry import Registry
 
 router = Router("accounts")
 
@@ -101,7 +100,7 @@ def finish_sign_in(call: OpenCall, state: str = "", code: str = "") -> Response[
 @router.get("/v1/tools", Role.VIEWER)
 def list_tools(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[ToolView]:
     """Every tool, with why it is unavailable if it is."""
-    tools = described(call.service(Registry), call.workspace)
+    tools = call.service(Toolbox).described(call.workspace)
     return page_from(tools, cursor, limit, lambda tool: tool.name, lambda tool: ToolView(**asdict(tool)))
 
 

@@ -109,6 +109,6 @@ def list_breakpoints(call: Call, id: PathId) -> Breakpoints:
 @router.post("/api/bt/debug/tree/<id>/breakpoint", Role.APPROVER)
 def set_breakpoint(call: Call, id: PathId, request: NewBreakpoint) -> Breakpoints:
     """Set a breakpoint, or take one away. The run pauses just before that node starts."""
-    operations, run = Operations(call.service(Runs)), known_run(call, id).id
+    operations, run = call.service(Operations), known_run(call, id).id
     head = operations.set_breakpoint(call.workspace, run, request.node, enabled=request.enabled)
     return Breakpoints(breakpoints=list(head.breakpoints))

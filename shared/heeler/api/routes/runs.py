@@ -53,7 +53,7 @@ def list_trees(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[
 @router.post("/v1/runs", Role.OWNER, status=201)
 def start_run(call: Call, request: NewRun) -> RunView:
     """Start a run of a tree."""
-    operations = _operations(call)
+    operations = call.service(Operations)
     return run_view(
         operations.start(call.workspace, request.tree, request.input, breakpoints=request.breakpoints)
     )
@@ -63,32 +63,32 @@ def start_run(call: Call, request: NewRun) -> RunView:
 def signal_run(call: Call, run: PathId, request: RunSignal) -> RunView:
     """Send a run a signal. It is kept until a node takes it."""
     head = known_run(call, run)
-    return run_view(_operations(call).signal(call.workspace, head.id, request.name, request.payload))
+    return run_view(call.service(Operations).signal(call.workspace, head.id, request.name, request.payload))
 
 
 @router.post("/v1/runs/<run>/cancel", Role.APPROVER)
 def cancel_run(call: Call, run: PathId) -> RunView:
     """Stop a run, drop its reads, and cancel its actions that have not begun."""
     why = f"It was cancelled by {call.member.name}."
-    return run_view(_operations(call).cancel(call.workspace, known_run(call, run).id, why))
+    return run_view(call.service(Operations).cancel(call.workspace, known_run(call, run).id, why))
 
 
 @router.post("/v1/runs/<run>/pause", Role.APPROVER)
 def pause_run(call: Call, run: PathId) -> RunView:
     """Hold a run. What it has asked for goes on, and the results wait."""
-    return run_view(_operations(call).pause(call.workspace, known_run(call, run).id))
+    return run_view(call.service(Operations).pause(call.workspace, known_run(call, run).id))
 
 
 @router.post("/v1/runs/<run>/resume", Role.APPROVER)
 def resume_run(call: Call, run: PathId) -> RunView:
     """Go on after a pause, a cancellation or a spent budget."""
-    return run_view(_operations(call).resume(call.workspace, known_run(call, run).id))
+    return run_view(call.service(Operations).resume(call.workspace, known_run(call, run).id))
 
 
 @router.post("/v1/runs/<run>/step", Role.APPROVER)
 def step_run(call: Call, run: PathId) -> RunView:
     """Let a paused run begin one more node."""
-    return run_view(_operations(call).step(call.workspace, known_run(call, run).id))
+    return run_view(call.service(Operations).step(call.workspace, known_run(call, run).id))
 
 
 @router.get("/v1/runs/<run>/events", Role.VIEWER, produces=(EVENT_STREAM,))
@@ -115,7 +115,3 @@ def follow_run(call: Call, run: PathId, last_event_id: LastEventId = None) -> Re
     if seen != cursor + _AFTER_END:
         events.append(Event("end", {"status": head.phase.value, "error": head.error}, cursor + _AFTER_END))
     return event_stream(events, _IDLE_RETRY)
-
-
-def _operations(call: Call) -> Operations:
-    return Operations(call.service(Runs))

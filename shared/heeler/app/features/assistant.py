@@ -1,16 +1,14 @@
 """Wires up the assistant."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel
 
-from heeler.app.api import Offers
-from heeler.app.feature import Feature
+from heeler.app.feature import Feature, Offers
 from heeler.assistant.context import Loader
 from heeler.assistant.effects import effect_kinds
-from heeler.assistant.extensions import Extending, Extension, SubtreeTool
+from heeler.assistant.extensions import SubtreeTool
 from heeler.assistant.gate import Gate
 from heeler.assistant.leaves import leaves
 from heeler.assistant.oracle import SUBTREE_TOOLS, oracle_tree, subtree_tools_tree
@@ -24,7 +22,6 @@ from heeler.trees.definition import Definition
 from heeler.trees.leaves import Leaves
 
 if TYPE_CHECKING:
-    from heeler.app.application import App
     from heeler.app.engine import Engine
 
 
@@ -36,10 +33,7 @@ class Assistant(Feature):
     turns: Turns
     _engine: "Engine"
     _tool_calls: ToolCalls
-
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        self._extensions = cache(self._gather)
+    _loader: Loader
 
     def trees(self) -> Mapping[str, Callable[[], Definition]]:
         return {
@@ -51,7 +45,7 @@ class Assistant(Feature):
         return leaves(self._subtree_tools)
 
     def effects(self) -> Sequence[EffectKind[Any]]:
-        return effect_kinds(Loader(lambda: self._engine.tools, self._extensions))
+        return effect_kinds(lambda: self._loader)
 
     def requests(self) -> Mapping[str, RequestKind]:
         return {
@@ -62,17 +56,16 @@ class Assistant(Feature):
     def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
         self._engine = engine
         self._tool_calls = ToolCalls(engine.tools, engine.effects, engine.conveyor.proposals)
+        sources = [source for feature in engine.features for source in feature.assistant().context]
+        self._loader = Loader(engine.toolbox, sources)
         self.turns = Turns(engine.runs)
         return self.turns.duties
 
     def services(self) -> Offers:
         return {Turns: lambda: self.turns}
 
-    def _gather(self) -> list[Extension]:
-        return [feature.assistant() for feature in self._engine.features if isinstance(feature, Extending)]
-
     def _subtree_tools(self) -> dict[str, SubtreeTool]:
-        return {tool.name: tool for extension in self._extensions() for tool in extension.subtree_tools}
+        return self._engine.toolbox.subtrees
 
 
 FEATURE = Assistant

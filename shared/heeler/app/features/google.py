@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from heeler.app.api import Offers
-from heeler.app.feature import Feature
+from heeler.app.feature import Feature, Offers
 from heeler.app.secrets import secrets_of
-from heeler.tools.registry import Registry, Tool
+from heeler.tools.registry import Tool
 
 if TYPE_CHECKING:
     from heeler.tools.google.accounts import Accounts
@@ -28,7 +27,7 @@ class Google(Feature):
         return [*reading_tools(self.accounts), *writing_tools(self.accounts), *calendar_tools(self.accounts)]
 
     def services(self) -> Offers:
-        return {type(self.accounts): lambda: self.accounts, Registry: lambda: self.app.engine.tools}
+        return {type(self.accounts): lambda: self.accounts}
 
 
 FEATURE = Google

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel
 
-from heeler.app.api import Offers
-from heeler.app.feature import Feature
+from heeler.app.feature import Feature, Offers
 from heeler.app.secrets import secrets_of
 from heeler.runs.work import Duty
 from heeler.tools.mcp.actions import mcp_tools

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from heeler.app.feature import Feature
+from heeler.app.feature import Feature, Offers
 from heeler.app.secrets import secrets_of
 from heeler.notify.courier import Courier
 from heeler.notify.push import WebPush
@@ -22,6 +22,9 @@ class Notify(Feature):
 
     def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
         return self.courier.duties
+
+    def services(self) -> Offers:
+        return {Courier: lambda: self.courier}
 
 
 FEATURE = Notify

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel
 
-from heeler.app.feature import Feature
+from heeler.app.feature import Feature, Offers
 from heeler.prompts.calling import call_effect
 from heeler.prompts.instances import TREE, Instances, send_tree
 from heeler.prompts.library import Library
@@ -18,7 +18,6 @@ from heeler.services.models.client import Models
 from heeler.trees.definition import Definition
 
 if TYPE_CHECKING:
-    from heeler.app.api import Offers
     from heeler.app.application import App
     from heeler.app.engine import Engine
 
@@ -45,7 +44,7 @@ class Prompts(Feature):
         self.instances = Instances(engine.runs, self.renderer)
         return self.instances.duties
 
-    def services(self) -> "Offers":
+    def services(self) -> Offers:
         return {
             Library: lambda: self.library,
             Variables: lambda: self.variables,

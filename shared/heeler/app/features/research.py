@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-from heeler.app.api import Offers
-from heeler.app.feature import Feature
+from heeler.app.feature import Feature, Offers
 from heeler.app.features.assistant import Assistant
 from heeler.assistant.extensions import Extension, SubtreeTool
 from heeler.assistant.research.effects import effect_kinds

@@ -8,6 +8,7 @@ from pydantic import Field
 from heeler.assistant.jobs.orders import Order
 from heeler.assistant.jobs.running import Jobs
 from heeler.assistant.threads import ID, new_thread, thread_of, title_from
+from heeler.assistant.toolbox import Toolbox
 from heeler.assistant.turns import Busy
 from heeler.conveyor.kinds import Applied, Refusal, TableKind
 from heeler.conveyor.records import Action, Card, Risk, card_fields
@@ -34,13 +35,15 @@ class Starting(TableKind[StartJob]):
     risk = Risk.MEDIUM
     needs_a_person = True
 
-    def __init__(self, jobs: Callable[[], Jobs]) -> None:
+    def __init__(self, jobs: Callable[[], Jobs], toolbox: Callable[[], Toolbox]) -> None:
         self._jobs = jobs
+        self._toolbox = toolbox
 
     def place(self, args: StartJob) -> str:
         return PLACE
 
     def card(self, args: StartJob) -> Card:
+        self._toolbox().check(args.order.tools or ())
         return Card(
             title=f"Start a job: {title_from(args.order.text)}",
             fields=card_fields({**args.order.terms, "Thread": args.thread}),

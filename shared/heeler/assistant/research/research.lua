@@ -62,7 +62,7 @@ local deliver = BT.sequence({
   set("hand over", [[
     local report = bb.finished
     bb.result = { untrusted = true, partial = report.partial, vault_note = bb.saved, report = report.text }
-    bb.answer = report.text
+    bb.answer, bb.untrusted = report.text, true
     bb.progress = { text = ("The %sreport is in the vault, as %s."):format(
       report.partial and "partial " or "", bb.saved or "nothing: this is a shadow turn") }
     if bb.spent and bb.spent ~= "time budget" then bb.ending = "token_budget" end

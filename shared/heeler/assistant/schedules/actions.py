@@ -1,5 +1,6 @@
 """The actions that add, change, pause, resume and remove a schedule. Nothing else alters its plan."""
 
+from collections.abc import Callable
 from difflib import ndiff
 from typing import ClassVar, Literal
 
@@ -9,6 +10,7 @@ from heeler.assistant.jobs.actions import PLACE, ThreadId
 from heeler.assistant.records import Thread
 from heeler.assistant.schedules.records import ID, Plan, Revision, Schedule, revisions_of
 from heeler.assistant.threads import NoSuchThread, new_thread, thread_of
+from heeler.assistant.toolbox import Toolbox
 from heeler.conveyor.kinds import Applied, Refusal, TableKind
 from heeler.conveyor.records import Action, Card, Risk, card_fields
 from heeler.core.errors import UsageError
@@ -56,10 +58,15 @@ class Setting(TableKind[SetSchedule]):
     risk = Risk.MEDIUM
     needs_a_person = True
 
+    def __init__(self, toolbox: Callable[[], Toolbox]) -> None:
+        self._toolbox = toolbox
+
     def place(self, args: SetSchedule) -> str:
         return PLACE
 
     def card(self, args: SetSchedule) -> Card:
+        if args.before is None or args.before.order.tools != args.after.order.tools:
+            self._toolbox().check(args.after.order.tools or ())
         try:
             if args.before is None:
                 return _whole("Add", args.after, Thread=args.thread)

@@ -14,7 +14,6 @@ from heeler.assistant.skills.changes import MAX_REASON, Changing, ChangingPrompt
 from heeler.assistant.skills.files import NAME, Skill
 from heeler.assistant.skills.shelves import SkillShelf
 from heeler.core.errors import UsageError
-from heeler.core.validation import Invalid
 from heeler.core.values import Json
 from heeler.prompts.library import Library
 from heeler.runs.effects import GiveUp
@@ -107,5 +106,5 @@ def _no_prompts(workspace: Workspace) -> str | None:
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except (UsageError, Invalid, Outdated) as error:
+    except (UsageError, Outdated) as error:
         raise GiveUp(str(error)) from None
