@@ -5,7 +5,7 @@ import pytest
 from heeler.core.clock import as_datetime
 from heeler.local.standin.records import Annotation
 from heeler.services.github.errors import Forbidden, Rejected, UnreadableFile
-from heeler.services.github.models import BranchUpdate, RequiredChecks, User
+from heeler.services.github.models import BranchUpdate, User
 from tests.github_spec import spec
 from tests.github_spec.client import connected, method_names
 
@@ -215,11 +215,9 @@ def test_repository_says_what_the_account_may_do(reader, repo):
 
 @pytest.mark.parametrize("by_ruleset", [False, True])
 def test_required_checks_come_from_either_kind_of_protection(reader, repo, pull, by_ruleset):
-    assert reader.required_checks(NAME, "main", "day") == RequiredChecks()
+    assert reader.required_checks(NAME, "main", "day") == ()
     repo.protect("test", "lint", up_to_date=True, merge_queue=True, by_ruleset=by_ruleset)
-    assert reader.required_checks(NAME, "main", "day") == RequiredChecks(
-        names=("lint", "test"), up_to_date=by_ruleset, merge_queue=by_ruleset
-    )
+    assert reader.required_checks(NAME, "main", "day") == ("lint", "test")
     assert not reader.pull(NAME, 1).behind
     repo.advance()
     assert reader.pull(NAME, 1).behind

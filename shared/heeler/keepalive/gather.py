@@ -132,7 +132,7 @@ class Gatherer:
 
         def fetch() -> tuple[str, ...]:
             try:
-                return self._reader.required_checks(self._repo, base, self._today).names
+                return self._reader.required_checks(self._repo, base, self._today)
             except (Forbidden, NotFound):
                 return ()
 

@@ -215,7 +215,7 @@ def test_without_usable_headers_the_limit_is_5000_an_hour(access, workspace, lim
     _, meter = access.line(workspace, REPO)
     for _ in range(2400):
         meter.admit()
-        meter.record(Usage(True, limit, None, resets_in, None))
+        meter.record(Usage(True, limit, resets_in, None))
     with pytest.raises(RetryLater) as caught:
         meter.admit()
     assert caught.value.seconds == HOUR

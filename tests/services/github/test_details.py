@@ -3,7 +3,7 @@
 import pytest
 
 from heeler.services.github.errors import Forbidden, NotFound, RateLimited, Rejected, Unavailable
-from heeler.services.github.models import BranchUpdate, RequiredChecks
+from heeler.services.github.models import BranchUpdate
 from tests.services.github import samples
 from tests.services.github.scripted import answer
 
@@ -39,7 +39,7 @@ def test_required_checks_do_without_rulesets_and_share_the_branchs_reply(server,
     server.on("/repos/o/r/branches/main", answer({"commit": {"sha": "a"}, "protection": protection}))
     assert reader.branch_head("o/r", "main") == "a"
     for _ in range(2):
-        assert reader.required_checks("o/r", "main", "day") == RequiredChecks(names=("test",))
+        assert reader.required_checks("o/r", "main", "day") == ("test",)
     assert server.take_statuses() == [200, 404, 304, 304]
 
 

@@ -70,9 +70,9 @@ def test_the_meter_hears_of_every_reply_and_a_304_is_free(server, reader, meter)
     reader.repository("o/r")
     reader.file("o/r", "missing", "abc")
     assert meter.usages == [
-        Usage(charged=True, limit=5000, remaining=0, resets_in=60, blocked_for=None),
-        Usage(charged=False, limit=5000, remaining=0, resets_in=60, blocked_for=None),
-        Usage(charged=True, limit=None, remaining=None, resets_in=None, blocked_for=None),
+        Usage(charged=True, limit=5000, resets_in=60, blocked_for=None),
+        Usage(charged=False, limit=5000, resets_in=60, blocked_for=None),
+        Usage(charged=True, limit=None, resets_in=None, blocked_for=None),
     ]
 
 

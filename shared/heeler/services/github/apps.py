@@ -14,6 +14,7 @@ from heeler.services.github.errors import BadToken, Unavailable
 from heeler.services.github.limits import PER_PAGE
 from heeler.services.github.models import Model
 from heeler.services.github.ports import Usage
+from heeler.services.github.shapes import array
 from heeler.services.github.transport import Transport
 
 T = TypeVar("T")
@@ -80,7 +81,7 @@ def convert_manifest(anonymous: Transport, code: str) -> NewApp:
 
 def installations(as_app: Transport) -> list[Installation]:
     """Without those on an enterprise, which have no repositories."""
-    found = _all(as_app, "/app/installations", lambda page: [_installation(one) for one in _list(page)])
+    found = _all(as_app, "/app/installations", lambda page: [_installation(one) for one in array(page)])
     return [one for one in found if one]
 
 
@@ -101,7 +102,7 @@ def repositories(as_installation: Transport) -> list[InstalledRepo]:
         totals.add(page["total_count"])
         return [
             InstalledRepo(id=one["id"], name=one["full_name"], archived=one["archived"])
-            for one in _list(page["repositories"])
+            for one in array(page["repositories"])
         ]
 
     found = _all(as_installation, "/installation/repositories", read)
@@ -113,7 +114,7 @@ def repositories(as_installation: Transport) -> list[InstalledRepo]:
 def latest_deliveries(as_app: Transport) -> list[Delivery]:
     """One page, newest first. Empty for an App without a webhook."""
     reply = as_app.request("GET", f"/app/hook/deliveries?per_page={PER_PAGE}", Unmetered())
-    return [] if reply.status == 404 else reply.parse(lambda page: [_delivery(one) for one in _list(page)])
+    return [] if reply.status == 404 else reply.parse(lambda page: [_delivery(one) for one in array(page)])
 
 
 def point_webhook(as_app: Transport, url: str, secret: str) -> None:
@@ -145,12 +146,6 @@ def _all(transport: Transport, path: str, read: Callable[[Json], list[T]]) -> li
             return items
         target = transport.resolve(reply.next_link, target)
     raise Unavailable(f"The pages of GET {path} do not end, or lead away from GITHUB_API_URL.")
-
-
-def _list(data: Json) -> list[Json]:
-    if not isinstance(data, list):
-        raise TypeError
-    return data
 
 
 def _new_app(data: Json) -> NewApp:

@@ -11,7 +11,7 @@ import urllib3
 from github.Requester import HTTPSRequestsConnectionClass, Requester
 
 from heeler.core.values import Json
-from heeler.services.github.deadlines import Attempt, DeadlineAdapter
+from heeler.services.deadlines import Attempt, DeadlineAdapter
 from heeler.services.github.errors import Stale, Unavailable
 from heeler.services.github.limits import PER_PAGE
 

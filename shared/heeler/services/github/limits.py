@@ -6,8 +6,5 @@ PER_PAGE = 100
 MAX_COMMENT = 65_536
 """Characters in a comment."""
 
-MAX_CLIENT_PAYLOAD_KEYS = 10
-"""Top-level keys in a repository dispatch's `client_payload`."""
-
 MAX_CLIENT_PAYLOAD_BYTES = 63_999
-"""Bytes of JSON in it. GitHub says "less than 64KB"; this is the stricter reading."""
+"""Bytes of JSON in a repository dispatch's `client_payload`. GitHub says "less than 64KB"."""

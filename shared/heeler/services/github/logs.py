@@ -10,8 +10,8 @@ from urllib.parse import SplitResult, urlsplit
 import requests
 import urllib3
 
+from heeler.services.deadlines import Attempt, DeadlineAdapter
 from heeler.services.github.channel import LOOPBACK
-from heeler.services.github.deadlines import Attempt, DeadlineAdapter
 from heeler.services.github.models import JobLog
 
 HEAD = 64 * 1024

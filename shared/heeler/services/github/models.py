@@ -29,10 +29,6 @@ class Repository(Model):
 class RequiredChecks(Model):
     names: tuple[str, ...] = ()
     """Of check runs, or contexts of commit statuses."""
-    up_to_date: bool = False
-    """Known to be required. A classic protection hides it from all but admins, so also see `Pull.behind`."""
-    merge_queue: bool = False
-    """Known to be required, by a ruleset."""
 
 
 class Branch(Model):

@@ -37,7 +37,6 @@ class Usage:
 
     charged: bool
     limit: int | None
-    remaining: int | None
     resets_in: float | None
     blocked_for: float | None
     """Set when the reply is itself a rate limit."""

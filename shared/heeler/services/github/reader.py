@@ -98,16 +98,12 @@ class Reader:
     def branch_head(self, repo: str, branch: str) -> str:
         return self._branch(repo, branch).sha
 
-    def required_checks(self, repo: str, branch: str, stamp: str) -> RequiredChecks:
+    def required_checks(self, repo: str, branch: str, stamp: str) -> tuple[str, ...]:
         """By classic protection and rulesets together. Rulesets that GitHub withholds count as none."""
         path = repo_path(repo, "rules", "branches", branch)
         rules = self._fetcher.find_all(path, RequiredChecks, shapes.rule, _itself, stamp) or []
         rules.append(self._branch(repo, branch).required)
-        return RequiredChecks(
-            names=tuple(sorted({name for rule in rules for name in rule.names})),
-            up_to_date=any(rule.up_to_date for rule in rules),
-            merge_queue=any(rule.merge_queue for rule in rules),
-        )
+        return tuple(sorted({name for rule in rules for name in rule.names}))
 
     def compare(self, repo: str, base: str, head: str, stamp: str) -> Comparison | None:
         """Each is a branch or a SHA. The head of a pull request from a fork is found by its SHA."""

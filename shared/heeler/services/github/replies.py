@@ -77,7 +77,6 @@ class Reply:
         return Usage(
             charged=self.status not in (304, 401),  # a token that GitHub does not know has no limit to spend
             limit=None if limit is None else int(limit),
-            remaining=None if remaining is None else int(remaining),
             resets_in=resets_in,
             blocked_for=self._blocked_for(remaining, resets_in),
         )

@@ -65,21 +65,15 @@ def branch(raw: Json) -> Branch:
     if checks.get("enforcement_level") == "off":
         checks = {}
     names = {*(checks.get("contexts") or ()), *(each["context"] for each in checks.get("checks") or ())}
-    required = RequiredChecks(names=tuple(sorted(names)), up_to_date=bool(checks.get("strict")))
-    return Branch(sha=raw["commit"]["sha"], required=required)
+    return Branch(sha=raw["commit"]["sha"], required=RequiredChecks(names=tuple(sorted(names))))
 
 
 def rule(raw: Json) -> RequiredChecks | None:
     """None for a rule about something else."""
-    if raw.get("type") == "merge_queue":
-        return RequiredChecks(merge_queue=True)
     checks = _dig(raw, "parameters", "required_status_checks")
     if raw.get("type") != "required_status_checks" or not checks:
         return None
-    return RequiredChecks(
-        names=tuple(each["context"] for each in checks),
-        up_to_date=bool(raw["parameters"].get("strict_required_status_checks_policy")),
-    )
+    return RequiredChecks(names=tuple(each["context"] for each in checks))
 
 
 def label(raw: Json) -> str | None:

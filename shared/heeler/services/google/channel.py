@@ -35,7 +35,7 @@ class Channel:
     def __init__(self, seconds: float) -> None:
         import requests
 
-        from heeler.services.github.deadlines import DeadlineAdapter
+        from heeler.services.deadlines import DeadlineAdapter
 
         self._deadline = time.monotonic() + seconds
         self._adapter = DeadlineAdapter()
@@ -51,7 +51,7 @@ class Channel:
         self._session.close()
 
     def request(self, method: str, url: str, **options: Any) -> Mapping[str, Json]:
-        from heeler.services.github.deadlines import Attempt
+        from heeler.services.deadlines import Attempt
 
         attempt = self._adapter.attempt = Attempt(self._deadline)
         data = bytearray()
