@@ -34,3 +34,8 @@ def test_deep_nesting_can_still_be_sent():
         return max((1 + depth(node["children"]) for node in nodes if isinstance(node, dict)), default=0)
 
     assert depth(elements("*" * 400 + "a" + "*" * 400)) <= 32
+
+
+def test_a_very_long_answer_is_shown_whole_as_plain_text():
+    text = "**a** [" * 10_000
+    assert elements(text) == [{"tag": "p", "children": [text]}]

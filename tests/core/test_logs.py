@@ -125,3 +125,7 @@ def test_what_looks_like_a_token_is_masked_unasked(before, token, after):
 def test_ordinary_text_is_left_alone():
     text = f"The token was refused at https://example.com/@codex for commit {'a1' * 20}."
     assert masked(text) == text
+
+
+def test_a_web_token_is_masked_behind_many_false_starts():
+    assert masked("eyJ" * 100_000 + "hbGciOiJ9.eyJzdWIiOiIxIn0.c2ln") == "eyJ" * 99_999 + MASK

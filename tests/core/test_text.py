@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from heeler.core.text import NotText, counted, decode
+from heeler.core.text import NotText, counted, decode, read_file
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -24,3 +26,16 @@ def test_an_error_names_the_line(data):
 
 def test_only_one_is_singular():
     assert [counted(number, "task") for number in range(3)] == ["0 tasks", "1 task", "2 tasks"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_a_files_limit_is_in_characters_whatever_its_encoding(tmp_path, encoding):
+    (path := tmp_path / "a").write_text("🐕" * 10, encoding=encoding)
+    assert read_file(path, "a", 10) == "🐕" * 10
+    with pytest.raises(NotText, match="at most 9 characters"):
+        read_file(path, "a", 9)
+
+
+def test_an_endless_file_is_refused():
+    with pytest.raises(NotText, match="at most 1,000 characters"):
+        read_file(Path("/dev/zero"), "a", 1000)

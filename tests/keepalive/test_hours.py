@@ -36,3 +36,9 @@ def test_when_it_opens(hours, zone, now, opens):
 def test_a_bad_setting_says_what_is_wanted(rules, words):
     with pytest.raises(UsageError, match=words):
         settings(**rules)
+
+
+def test_hours_and_a_zone_may_be_pasted_from_a_document():
+    rules = settings(hours=["Mon–Fri\u00a009:00 – 18:00 "], timezone="Europe/Berlin ").keepalive
+    monday = datetime.fromisoformat("2026-03-02T07:00Z")
+    assert opens_at(rules.hours, rules.timezone, monday) == datetime.fromisoformat("2026-03-02T08:00Z")

@@ -77,3 +77,9 @@ def test_a_broken_state_records_no_rounds(state):
 @pytest.mark.parametrize("before", ["> ", "See `", "    "])
 def test_a_quoted_state_records_no_rounds(before):
     assert read_iteration(before + markers.state(4)) == 0
+
+
+@pytest.mark.parametrize("signature", ["<sub>Posted by Heeler.</sub>", markers.closing(MARKS)])
+def test_a_quoted_signature_signs_nothing(signature):
+    assert markers.is_signed(f"Words.\n{signature}")
+    assert not markers.is_signed(f"Words.\n> {signature}\n- [ ] {signature}")

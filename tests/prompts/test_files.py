@@ -50,7 +50,10 @@ def test_an_error_gives_the_line_in_the_file(source, line):
         ("system: {{ x }}", "needs quotes"),
         ("model: openai:a\nmodel: openai:b", 'a.md:3: .*"model" is given twice'),
         ("variables: {a: &a [1], b: *a}", "aliases are not read"),
-        ("variables: " + "[" * 100, "nested too deeply"),
+        ("variables: " + "[" * 100, "nested more than 40 deep"),
+        ("model: “openai:a”", r"Line 2 holds U\+201C \(left double quotation mark\)"),
+        ("variables:\n\u00a0\u00a0who: you", r"Line 3 holds U\+00A0 \(no-break space\)"),
+        ("description: It’s fine\nmodel: a", "bedrock.$"),
         ("system: \x01", "a character that YAML forbids"),
         ("output_schema: {type: thing}", "not a JSON Schema"),
     ],
@@ -66,3 +69,34 @@ def test_bad_front_matter_names_its_cause(front, words):
 def test_an_unfinished_file_is_refused(source, words):
     with pytest.raises(UsageError, match=words):
         read_prompt(source, "a.md")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n \n---\nname: a\n---\nHello",
+        " ---\nname: a\n---\nHello",
+        "\u200b---\nname: a\n---\nHello",
+        "---\u00a0\nname: a\u00a0\n---\u00a0\nHello",
+        "  ---\n  name: a\n  ---\nHello",
+    ],
+)
+def test_stray_blanks_do_not_turn_front_matter_into_text(text):
+    prompt = read_prompt(text, "p.md")
+    [message] = prompt.messages
+    assert (prompt.name, message.content, message.line) == ("a", "Hello", text.count("\n") + 1)
+
+
+def test_a_rule_within_a_value_does_not_end_the_front_matter():
+    prompt = read_prompt("---\nsystem: |\n  a\n  ---\n  b\n---\nHello", "p.md")
+    assert [message.content for message in prompt.messages] == ["a\n---\nb\n", "Hello"]
+
+
+def test_a_fault_below_blank_lines_is_put_on_its_own_line():
+    with pytest.raises(UsageError, match=r'^p\.md:5: .*"name" is given twice'):
+        read_prompt("\n\n---\nname: a\nname: b\n---\nHello", "p.md")
+
+
+def test_hyphens_that_became_a_dash_are_refused():
+    with pytest.raises(UsageError, match=r"U\+2014 \(em dash\)"):
+        read_prompt("—\nname: a\n—\nHello", "p.md")

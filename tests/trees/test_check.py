@@ -71,9 +71,11 @@ def test_a_file_that_cannot_be_read_is_a_fault(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
-def test_a_file_in_utf_16_is_refused_for_that(tmp_path, encoding):
-    (tmp_path / "t.lua").write_text('return BT.tree("t", { BT.wait(1) })', encoding=encoding)
-    assert "Save it as UTF-8" in str(*check_file(tmp_path / "t.lua"))
+def test_a_file_in_utf_16_is_read_and_so_is_its_subtree(tmp_path, encoding):
+    (tmp_path / "t.lua").write_text('return BT.tree("t", { BT.subtree_ref("u") })', encoding=encoding)
+    (tmp_path / "u.lua").write_text('--\r\nreturn BT.tree("u", { BT.wait { ["é"] = 1 } })', encoding=encoding)
+    [fault] = check_file(tmp_path / "t.lua")
+    assert str(fault).startswith(f'{tmp_path}/u.lua:2: unknown key "é" in wait.')
 
 
 def test_require_any_is_taken_to_mean_require_one():

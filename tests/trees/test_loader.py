@@ -200,3 +200,37 @@ def test_the_parent_process_never_imports_lua():
     )
     printed = subprocess.check_output([sys.executable, "-c", program, f'return BT.tree("t", {YES})'])
     assert printed == b"t False\n"
+
+
+@pytest.mark.parametrize(
+    ("node", "cause"),
+    [
+        ("BT.wait(“rest”, 1)", "U+201C (left double quotation mark)"),
+        ("\u00a0BT.wait(1)", "U+00A0 (no-break space)"),
+        ('BT.condition("c", { expression = "bb.a\u00a0> 1" })', "U+00A0 (no-break space)"),
+    ],
+)
+def test_a_character_that_only_passes_for_a_plain_one_is_named(node, cause):
+    message = refusal(f'return BT.tree("t", {{\n{node} }})')
+    assert message.startswith("t.lua:2: ")
+    assert cause in message
+
+
+def test_only_the_first_hundred_faults_are_told():
+    keys = ", ".join(f"k{number} = 1" for number in range(500))
+    assert len(refusal(f'return BT.tree("t", {{ BT.wait {{ {keys} }} }})').split("\n")) == 100
+
+
+@pytest.mark.parametrize("key", ["name", "id"])
+def test_a_long_name_is_refused_before_it_is_copied_into_every_id_below(key):
+    message = refusal(
+        "local all = {} for n = 1, 900 do all[n] = BT.wait(1) end\n"
+        f'return BT.tree("t", {{ BT.sequence({{ {key} = ("a"):rep(500000) }}, all) }})'
+    )
+    assert message.endswith("at most 200 characters.")
+
+
+def test_twins_are_numbered_around_an_id_that_is_taken():
+    waits = 'BT.wait(1), BT.wait(1, { id = "s/wait~2" }), BT.wait(1), BT.wait(1)'
+    source = f'return BT.tree("t", {{ BT.sequence("s", {{ {waits} }}) }})'
+    assert ids(load_tree(source, origin="t.lua")) == ["s", "s/wait", "s/wait~2", "s/wait~3", "s/wait~4"]

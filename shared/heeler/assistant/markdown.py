@@ -9,12 +9,15 @@ from markdown_it.tree import SyntaxTreeNode
 from heeler.core.values import Json
 
 _MAX_DEPTH = 20
+_MAX_CHARS = 65_536  # the parser takes up to a second for this many
 _PLAIN = {"p", "ul", "ol", "li", "blockquote", "em", "strong", "s", "hr"}
 _TABLE = {"table", "thead", "tbody", "tr", "th", "td"}
 
 
 def elements(text: str) -> list[Json]:
     """Each is text, or a map of `tag` and `children`. A link has an `href`, and a list may have a `start`."""
+    if len(text) > _MAX_CHARS:
+        return [_element("p", [text])]
     tokens = _parser().parse(text)
     deepest = max(
         (token.level + inner.level for token in tokens for inner in token.children or ()), default=0

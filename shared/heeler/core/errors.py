@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_LONGEST_NAME = 200  # comparing costs more than its length
+
 
 class HeelerError(Exception):
     """An expected failure. The message says where, what and how to mend it, and holds no secret."""
@@ -22,7 +24,7 @@ class RetryLater(HeelerError):
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that names the nearest known name. Empty if none is known."""
-    nearest = get_close_matches(name, list(known), n=1, cutoff=0)
+    nearest = get_close_matches(name[:_LONGEST_NAME], list(known), n=1, cutoff=0)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
 
 

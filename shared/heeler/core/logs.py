@@ -16,7 +16,7 @@ MASK = "[secret]"
 _OUR_LOGGERS = ("heeler", "heeler_functions")
 _TOKEN_SHAPED = re.compile(
     r"""(?:gh[pousr]|github_pat)_[A-Za-z0-9_]{16,}
-      | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*     # a JSON web token
+      | eyJ(?:(?!eyJ)[\w-])*\.eyJ[\w-]{8,}\.[\w-]*  # a JSON web token; no start scans past the next
       | (?<=Bearer\ )[\w.~+/=-]{16,}
       | (?<=token\ )[0-9a-f]{40}               # GitHub's older tokens, which look like a commit
       | (?<=://)[^/\s]+(?=@)                   # a URL's user and password

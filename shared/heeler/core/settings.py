@@ -1,5 +1,6 @@
 """Reads settings files, and gives each feature the pieces that its own section is made of."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from datetime import timedelta
@@ -9,10 +10,10 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from heeler.core.durations import parse_duration
-from heeler.core.errors import HeelerError, UsageError, did_you_mean
-from heeler.core.text import decode
+from heeler.core.errors import UsageError, did_you_mean
+from heeler.core.text import clip, decode, look_alike
 from heeler.core.validation import validate
-from heeler.core.values import Json
+from heeler.core.values import Json, nesting
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -20,6 +21,12 @@ Layer = dict[str, Json]
 """One settings file, as it was read."""
 
 MAX_FILE_BYTES = 64 * 1024
+MAX_DEPTH = 32
+
+# The time and memory that tomllib takes grow with the square of a dotted key's length.
+_LONG_DOTTED_KEY = re.compile(
+    rf"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){{{MAX_DEPTH}}}"""
+)
 
 
 def _duration(value: object) -> timedelta:
@@ -46,20 +53,22 @@ def read_layer(data: bytes, origin: str) -> Layer:
     """Reads the TOML, without checking what it says."""
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(f"{origin}: a settings file holds at most {MAX_FILE_BYTES // 1024} KB.")
+    text = decode(data, origin)
     try:
-        return tomllib.loads(decode(data, origin))
-    except HeelerError as error:
-        raise UsageError(str(error)) from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{origin}: this is not valid TOML: {error}.") from None
+        if not _LONG_DOTTED_KEY.search(text) and nesting(layer := tomllib.loads(text)) <= MAX_DEPTH:
+            return layer
+    except RecursionError:
+        pass
+    except ValueError as error:
+        place = re.search(r"at line (\d+), column \d+\)$", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        raise UsageError(f"{origin}: this is not valid TOML: {error}.{look_alike(line)}") from None
+    raise UsageError(f"{origin}: settings are nested at most {MAX_DEPTH} deep.")
 
 
 def read_section(model: type[M], table: Json, name: str, origin: str) -> M:
     check_keys(model, table, name, origin)
-    try:
-        return validate(model, table, f"{origin}: [{name}]")
-    except HeelerError as error:
-        raise UsageError(str(error)) from None
+    return validate(model, table, f"{origin}: [{name}]")
 
 
 def check_keys(shape: Any, value: Json, path: str, origin: str) -> None:
@@ -85,4 +94,4 @@ def check_table(table: object, known: Iterable[str], where: str, origin: str) ->
         raise UsageError(f"{origin}: there should be a table of settings {where}.")
     for key in table:
         if key not in known:
-            raise UsageError(f'{origin}: unknown key "{key}" {where}.{did_you_mean(key, known)}')
+            raise UsageError(f'{origin}: unknown key "{clip(key, 80)}" {where}.{did_you_mean(key, known)}')

@@ -1,16 +1,28 @@
 """Text: reading it as people really save it, and fitting it to be shown."""
 
 import json
+import re
 import unicodedata
+from pathlib import Path
 
-from heeler.core.errors import HeelerError
+from heeler.core.errors import UsageError
+
+ZERO_WIDTH = "\u200b\u2060\ufeff"
+"""What copying from a web page or a chat leaves in text, unseen. `str.strip` and `\\s` pass them by."""
 
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
+# Odd spaces; curly quotes, but no apostrophe within a word; dashes; and full-width punctuation.
+_LOOK_ALIKE = re.compile(
+    rf"[^\S\x00-\x7f]|[{ZERO_WIDTH}\u2018\u201c-\u201e\u2013\u2014\u2212\uff0c\uff1a\uff1d]|(?<!\w)\u2019"
+)
+_MOST_BYTES_A_CHARACTER = 4
 
 
-class NotText(HeelerError):
-    pass
+class NotText(UsageError):
+    def __init__(self, origin: str, line: int, what: str) -> None:
+        super().__init__(f"{origin}:{line}: {what}")
+        self.line, self.what = line, what
 
 
 def decode(data: bytes, origin: str) -> str:
@@ -19,7 +31,20 @@ def decode(data: bytes, origin: str) -> str:
         return clean(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         line = clean(error.object[: error.start].decode(error.encoding, "replace")).count("\n") + 1
-        raise NotText(f"{origin}:{line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None
+        raise NotText(origin, line, "this is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None
+
+
+def read_file(path: Path, origin: str, most_chars: int) -> str:
+    """Reads no further than the limit, so an endless file is refused too."""
+    most_bytes = _MOST_BYTES_A_CHARACTER * (most_chars + 1)  # one more, for a byte order mark
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise NotText(origin, 1, f"cannot read it: {error.strerror}.") from None
+    if len(data) > most_bytes or len(text := decode(data, origin)) > most_chars:
+        raise NotText(origin, 1, f"this kind of file holds at most {most_chars:,} characters.")
+    return text
 
 
 def clean(text: str) -> str:
@@ -29,6 +54,17 @@ def clean(text: str) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def look_alike(text: str, where: str = "The line") -> str:
+    """For a syntax error: a sentence, with a leading space, on a character that only passes for a plain one.
+
+    Empty if the text has none.
+    """
+    if (found := _LOOK_ALIKE.search(text)) is None:
+        return ""
+    name = unicodedata.name(found[0], "line break").lower()
+    return f" {where} holds U+{ord(found[0]):04X} ({name}). Type that part again, in plain characters."
 
 
 def counted(number: int, noun: str) -> str:

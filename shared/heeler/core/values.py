@@ -15,3 +15,12 @@ def canonical(value: Json) -> str:
 
 def digest(value: Json) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def nesting(value: Json) -> int:
+    """How many lists and dicts deep it is."""
+    depth, level = 0, [value]
+    while level := [one for one in level if isinstance(one, dict | list)]:
+        depth += 1
+        level = [part for one in level for part in (one.values() if isinstance(one, dict) else one)]
+    return depth

@@ -35,9 +35,10 @@ def checked_hours(hours: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def checked_zone(name: str) -> str:
+    name = name.strip()
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except (KeyError, ValueError, OSError, RecursionError):  # each "/" in it is an import
         nearest = did_you_mean(name, available_timezones())
         raise ValueError(
             f'should be an IANA time zone, such as "Europe/Berlin".{nearest}'.rstrip(".")
@@ -62,7 +63,7 @@ def opens_at(hours: Sequence[str], zone: str, now: datetime) -> datetime | None:
 
 
 def _parse(text: str) -> _Window:
-    found = _WINDOW.fullmatch(text.lower())
+    found = _WINDOW.fullmatch(" ".join(text.lower().replace("\u2013", "-").split()))
     if found is None:
         raise ValueError(
             f'"{text}" should be like "Mon-Fri 09:00-18:00", "Sat,Sun 10:00-14:00" or "22:00-06:00"'

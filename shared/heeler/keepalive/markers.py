@@ -12,6 +12,8 @@ _LEADING = re.compile(r"\A(?:[\s\ufeff]*<!--[^<>]{0,300}-->){1,12}")
 _FIELD = re.compile(r"<!--\s*keepalive-(round|attempt|trace)\s*:\s*([\w.:-]{1,100}?)\s*-->")
 _NUMBER = re.compile(r"[1-9][0-9]{0,5}")
 _BASELINE = re.compile(r"<!-- heeler-baseline: ([0-9a-f]{7,64}) ([0-9]{1,6}) -->")
+_STATUS = re.compile(rf"[\s\ufeff]*{STATUS}")
+_SIGNED = re.compile(rf"^(?:<sub>Posted by Heeler|{_BASELINE.pattern})", re.MULTILINE)
 # Not in a quote, a code span or indented code.
 _STATE = re.compile(r"^(?! {0,3}>| {4}|\t)[^\n`]*?<!--\s*keepalive-state:v1\s+", re.MULTILINE)
 
@@ -57,7 +59,7 @@ def read_marks(body: str) -> Marks | None:
 
 
 def is_status(body: str) -> bool:
-    return body.lstrip().startswith(STATUS)
+    return _STATUS.match(body) is not None
 
 
 def state(iteration: int) -> str:
@@ -66,7 +68,7 @@ def state(iteration: int) -> str:
 
 def is_signed(body: str) -> bool:
     """Whether a comment with markers is a Heeler's, and not the Actions keepalive's."""
-    return "<sub>Posted by Heeler" in body or _BASELINE.search(body) is not None
+    return _SIGNED.search(body) is not None
 
 
 def read_state(body: str) -> dict[str, Json]:

@@ -1,6 +1,7 @@
 """Reads an agent's reply for the tasks that it reports: "✅ Completed: <number or text>"."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -25,11 +26,14 @@ def reported(reply: str, tasks: Sequence[Task], *, by_number: bool = True) -> se
     if "✅" not in reply:
         return set()
     numbers: set[int] = set()
+    by_key: defaultdict[str, set[int]] = defaultdict(set)
+    for task in tasks:
+        by_key[task.key].add(task.number)
     for line in _own_lines(reply):
         # A report opens its line or its sentence. Within one, it is only spoken of.
         for sentence in _BEFORE_REPORT.split(" ".join(line.replace(BREAK, "").split())):
             if report := _REPORT.match(sentence):
-                numbers |= _named(report[1].strip(), tasks, by_number)
+                numbers |= _named(report[1].strip(), by_key, by_number)
     return numbers & {task.number for task in tasks}
 
 
@@ -43,12 +47,12 @@ def _own_lines(reply: str) -> Iterator[str]:
             yield from token.content.split("\n")
 
 
-def _named(text: str, tasks: Sequence[Task], by_number: bool) -> set[int]:
+def _named(text: str, by_key: defaultdict[str, set[int]], by_number: bool) -> set[int]:
     remarks = [remark.start() for remark in islice(_REMARK.finditer(text), 10)]
     for words in (text, *(text[:start] for start in reversed(remarks))):
         keys = (Task.key_for(words), Task.key_for(task_key(words).strip(_QUOTES)))
-        if by_text := [task.number for task in tasks if task.key in keys]:
-            return set(by_text) if len(by_text) == 1 else set()  # words that two tasks share name neither
+        if by_text := by_key[keys[0]] | by_key[keys[1]]:
+            return by_text if len(by_text) == 1 else set()  # words that two tasks share name neither
     found = _NUMBERS.match(text) if by_number else None
     if found is None:
         return set()
@@ -56,5 +60,4 @@ def _named(text: str, tasks: Sequence[Task], by_number: bool) -> set[int]:
     if _ENDS_NUMBER.match(found["rest"]):
         return numbers
     # "3 new tests" is not task 3, but "3 Add the index" is, if that is its text.
-    key = Task.key_for(found["rest"])
-    return {task.number for task in tasks if task.number in numbers and task.key == key}
+    return numbers & by_key[Task.key_for(found["rest"])]

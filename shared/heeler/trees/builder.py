@@ -5,11 +5,13 @@ the text of its file as "included", and a subtree_ref's has {"origin", "tree"} t
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from pydantic import ValidationError
 
 from heeler.core.errors import did_you_mean
+from heeler.core.text import clip
 from heeler.core.values import Json
 from heeler.trees.catalogue import keys_of, node_types
 from heeler.trees.errors import Fault, Faulty
@@ -17,6 +19,10 @@ from heeler.trees.nodes.base import Children, Node
 from heeler.trees.nodes.composites import Sequence, Tree
 from heeler.trees.nodes.decorators import Guard
 from heeler.trees.nodes.subtree import SubtreeRef
+
+MAX_FAULTS = 100
+MAX_ID_CHARACTERS = 200
+_MAX_FAULT_CHARACTERS = 1_000
 
 
 class Unbuilt(Sequence):
@@ -54,6 +60,7 @@ class _Builder:
         self._origin = origin
         self._prefix = f"{under}/" if under else ""
         self._ids = ids
+        self._twins: Counter[str] = Counter()
         self.faults = faults
 
     def tree(self, outline: Json) -> Node:
@@ -107,25 +114,28 @@ class _Builder:
         return node
 
     def _refuse(self, outline: Json, what: str) -> None:
-        self.faults.append(Fault(self._origin, outline["line"], what))
+        if len(self.faults) < MAX_FAULTS:
+            self.faults.append(Fault(self._origin, outline["line"], clip(what, _MAX_FAULT_CHARACTERS)))
 
     def _check_keys(self, outline: Json, node_type: type[Node], settings: dict[str, Json]) -> None:
         keys = [*keys_of(node_type), *node_type.shorthands]
         for key in settings:
-            if key not in keys:
+            if key not in keys and len(self.faults) < MAX_FAULTS:
                 self._refuse(outline, f'unknown key "{key}" in {outline["type"]}.{did_you_mean(key, keys)}')
 
     def _claim_id(self, outline: Json, settings: dict[str, Json], path: str) -> str:
+        """Every id below starts with this one. So one that is too long is cut, as well as refused."""
         if "id" in settings:
-            node_id = f"{self._prefix}{settings['id']}"
+            if len(own := str(settings["id"])) > MAX_ID_CHARACTERS:
+                self._refuse(outline, f"an id has at most {MAX_ID_CHARACTERS} characters.")
+            node_id = self._prefix + own[:MAX_ID_CHARACTERS]
             if node_id in self._ids:
                 self._refuse(outline, f'the id "{settings["id"]}" is used twice. Give each node its own.')
         else:
-            node_id = plain = f"{path}{settings.get('name') or outline['type']}"
-            twin = 1
+            node_id = plain = path + str(settings.get("name") or outline["type"])[:MAX_ID_CHARACTERS]
             while node_id in self._ids:
-                twin += 1
-                node_id = f"{plain}~{twin}"
+                self._twins[plain] += 1
+                node_id = f"{plain}~{self._twins[plain] + 1}"
         self._ids.add(node_id)
         return node_id
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heeler.core.errors import did_you_mean
 from heeler.trees import mismatches
-from heeler.trees.errors import Fault, TreeError
+from heeler.trees.errors import Fault, Faulty, TreeError
 from heeler.trees.keytypes import type_named
 from heeler.trees.leaves import Leaves
 from heeler.trees.loader import examine
@@ -48,9 +48,9 @@ def check_file(
 ) -> list[Fault]:
     """Its subtrees and scripts are looked for beside it. Faults name their files by the path given."""
     try:
-        source = read_source(path, "the file")
-    except TreeError as error:
-        return [Fault(str(path), 1, str(error))]
+        source = read_source(path, str(path))
+    except Faulty as error:
+        return error.faults
     folder = Folder(path.parent)
     faults = check(
         source,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from heeler.trees.errors import TreeError
+from heeler.core.text import NotText, read_file
+from heeler.trees.errors import Fault, Faulty, TreeError
 
 MAX_SOURCE_CHARACTERS = 256_000
 _DECLARED_NAME = re.compile(r"""BT\.tree\s*[({\s]+(?:name\s*=\s*)?["']([^"'\n]+)["']""")
@@ -80,15 +81,7 @@ class Folder:
 
 
 def read_source(path: Path, origin: str) -> str:
-    """Reads just enough of a file that is too long for the loader to refuse it."""
-    not_utf8 = TreeError(f"{origin} is not UTF-8 text. Save it as UTF-8.")
     try:
-        with path.open(encoding="utf-8") as file:
-            text = file.read(MAX_SOURCE_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise not_utf8 from None
-    except OSError as error:
-        raise TreeError(f"{origin} cannot be read: {error.strerror}.") from None
-    if "\0" in text[:2]:  # UTF-16 without a byte order mark decodes, with a NUL beside each letter
-        raise not_utf8
-    return text
+        return read_file(path, origin, MAX_SOURCE_CHARACTERS)
+    except NotText as error:
+        raise Faulty([Fault(origin, error.line, error.what)]) from None

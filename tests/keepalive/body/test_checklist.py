@@ -378,3 +378,27 @@ def test_reading_a_checklist_imports_nothing_heavy():
     script = "import sys, heeler.keepalive.body.checklist; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pydantic", "jinja2", "boto3", "github", "rich"} & set(loaded)
+
+
+@pytest.mark.parametrize("heading", ["##\u00a0Tasks", "#\u3000Tasks", "##Tasks", "\u200b## Tasks"])
+def test_a_mistyped_heading_does_not_hide_its_open_tasks(heading):
+    found = read_checklist(f"## Scope\nA shop.\n\n{heading}\n- [ ] a\n\n## Acceptance Criteria\n- [x] b")
+    assert [(item.text, item.section) for item in found.items] == [("a", "tasks"), ("b", "acceptance")]
+
+
+def test_the_number_of_an_issue_is_no_heading():
+    assert read_checklist("Tasks:\n- [x] a\n\n#12 is related\n\n- [ ] b").total == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("-\u00a0[ ] a", "U+00A0"),
+        ("\u200b- [ ] a", "U+200B"),
+        ("- \u200b[ ] a", "U+200B"),
+        ("– [ ] a", "U+2013"),
+    ],
+)
+def test_a_box_that_an_unseen_character_breaks_warns_and_names_it(line, cause):
+    [warning] = read_checklist(f"## Tasks\n{line}").warnings
+    assert f"It holds {cause}" in warning.message

@@ -123,3 +123,15 @@ def test_both_readers_share_one_parse(monkeypatch):
     body = "- [ ] Read this only once\n" + marked(LINES)
     assert (read_checklist(body).total, read_body_settings(body).max_iterations) == (1, 8)
     assert parsed == [body]
+
+
+@pytest.mark.parametrize(
+    "line", ["max_iterations：7", "\u200bmax_iterations:\u30007", "max_iterations\u202f: 7"]
+)
+def test_a_setting_typed_on_another_keyboard_is_read(line):
+    assert read_body_settings(marked(line)) == BodySettings(None, 7, None, ())
+
+
+def test_a_character_that_does_not_show_is_spelt_out():
+    [problem] = read_body_settings(marked("max_iterations: 7\x1b")).problems
+    assert 'is "7⟨U+001B⟩"' in problem

@@ -64,6 +64,10 @@ def test_of_very_many_failures_the_first_and_the_summary_are_kept():
         "deploy --token {}",
         "-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\n-----END RSA PRIVATE KEY-----",
         "x " * 995 + "ghp_{}",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 2\n\n{}",
+        "y " * 1000 + "-----BEGIN PRIVATE KEY-----\n{}",
+        "z " * 970 + 'password="a {} ' + "b" * 99 + '"',
+        'token=" then "password": "two {}"',
     ],
     ids=lambda line: ascii(line[:24]),
 )
@@ -75,3 +79,8 @@ def test_a_secret_is_taken_out(line):
 def test_code_that_only_speaks_of_tokens_is_left_alone():
     text = "assert token == expected\nlexer::token::Kind\nFAILED test_token.py::test_secret"
     assert scrubbed(text, 1000) == text
+
+
+def test_lines_that_almost_pass_for_part_of_a_key_are_got_through():
+    """Each once took several seconds."""
+    assert told(f"-----BEGIN PRIVATE KEY-----\n{'=' * 1900}_\n" * 100 + END).endswith("exit code 1.")

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints
 
 from heeler.core.errors import UsageError
 from heeler.core.text import clean
-from heeler.core.validation import Invalid, validate
+from heeler.core.validation import validate
 from heeler.store.records import Part
 
 FILE = "SKILL.md"
@@ -24,28 +24,26 @@ class Skill(Part):
 
 def read_skill(text: str, origin: str, name: str | None = None) -> Skill:
     """`origin` names the file in errors. With `name`, the skill must be called that."""
-    from heeler.prompts.files import (  # loads YAML, which most workers have no use for
-        FRONT_MATTER,
-        read_front_matter,
-    )
+    from heeler.prompts.front_matter import front_matter_of  # loads YAML, which most workers have no use for
 
     text = clean(text)
     if len(text) > MAX_CHARS:
         raise UsageError(f"{origin}: a skill holds at most {MAX_CHARS:,} characters.")
-    found = FRONT_MATTER.match(text)
-    front = read_front_matter(found[1], origin)[0] if found else None
-    if found is None or not isinstance(front, dict):
-        raise UsageError(f'{origin}:1: a skill opens with name, description and tools, between "---" lines.')
-    if not isinstance(front.get("tools"), list):
-        raise UsageError(f"{origin}: list the tools that it may use, as in tools: [heeler_status], or [].")
-    if not (instructions := text[found.end() :].strip()):
+    matter = front_matter_of(text, origin)
+    if not (instructions := text[matter.end :].strip()) and matter.end:
         raise UsageError(f"{origin}: the skill has no instructions. Write them below the front matter.")
-    if "instructions" in front:
-        raise UsageError(f"{origin}: the instructions go below the front matter, not in it.")
-    try:
+    with matter.read(origin) as (front, _):
+        if not matter.end or not isinstance(front, dict):
+            raise UsageError(
+                f'{origin}:1: a skill opens with name, description and tools, between "---" lines.'
+            )
+        if not isinstance(front.get("tools"), list):
+            raise UsageError(
+                f"{origin}: list the tools that it may use, as in tools: [heeler_status], or []."
+            )
+        if "instructions" in front:
+            raise UsageError(f"{origin}: the instructions go below the front matter, not in it.")
         skill = validate(Skill, {**front, "instructions": instructions}, origin)
-    except Invalid as error:
-        raise UsageError(str(error)) from None
     if name is not None and skill.name != name:
         raise UsageError(f'{origin}: its name is "{skill.name}", where "{name}" belongs.')
     return skill

@@ -8,7 +8,7 @@ from pathlib import Path
 from heeler.assistant.skills.files import FILE, MAX_CHARS, read_skill
 from heeler.assistant.skills.shelves import Revision, SkillShelf
 from heeler.core.errors import UsageError
-from heeler.core.text import NotText, decode
+from heeler.core.text import read_file
 from heeler.core.values import digest
 from heeler.runs.notices import tell
 from heeler.store.records import Change, Save
@@ -18,16 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def source_in(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(4 * MAX_CHARS + 1)
-        if len(data) > 4 * MAX_CHARS:
-            raise UsageError(f"{path}: a skill holds at most {MAX_CHARS:,} characters.")
-        return decode(data, str(path))
-    except OSError as error:
-        raise UsageError(f"{path}: cannot read it: {error.strerror}.") from None
-    except NotText as error:
-        raise UsageError(str(error)) from None
+    return read_file(path, str(path), MAX_CHARS)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
-from heeler.core.text import clean
+from heeler.core.text import ZERO_WIDTH, clean
 from heeler.keepalive.body.markup import TAG, spans
 from heeler.keepalive.body.parser import UNREAD, parse
 
@@ -22,6 +22,8 @@ _BOLD_LINE = re.compile(r"[^\w*]*(\*\*|__)(?P<words>(?:(?!\1).)+)\1[^\w(]*(?:\([
 _LABEL_LINE = re.compile(r"(?![-+*]\s)(?P<words>[^:]+):[\W_]*")
 _BOX_LIKE = re.compile(r"[^\s#\[]{0,3}\s*+\[[^\]]{0,3}\]")  # never a title, whatever follows it
 _QUOTE_MARKS = re.compile(r"(?: {0,3}> ?)*")
+# Meant for a heading, but with no space or an odd one. Were it prose, the tasks below it might not count.
+_BROKEN_HEADING = re.compile(rf"[{ZERO_WIDTH}]*(?:#{{2,6}}|#(?=\s))\s*+[^#]+")
 _RAW_HEADING = re.compile(r"#{1,6}(?=\s)")
 
 
@@ -136,6 +138,8 @@ def _is_label(text: str) -> bool:
     """A sentence is no label, though it be bold or end in a colon."""
     if len(text) > _MAX_LABEL_CHARS:
         return False
+    if _BROKEN_HEADING.fullmatch(text):
+        return True
     if bold := _BOLD_LINE.fullmatch(text):
         return not bold["words"].endswith((".", "!"))
     label = _LABEL_LINE.fullmatch(re.sub(r"\([^()]*\)|:[\w+-]+:", "", text))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from heeler.core.text import ZERO_WIDTH, look_alike
 from heeler.keepalive.body.blocks import Block, Body, Kind, read_body
 from heeler.keepalive.body.outline import Topic, as_read, between, outline, topic_of
 from heeler.keepalive.body.task_text import is_placeholder, is_waived, task_key
@@ -21,7 +22,8 @@ _BOX = re.compile(r"\[(?P<mark>[ xX\u00a0])\](?:\s+|$)")
 _BULLET = r"(?:[-+*\u2022\u2013\u2014]|[0-9]{1,9}[.)])"
 # Brackets with a blank, an x or a symbol in them, that do not begin a link. "[1]" and "[WIP]" are prose.
 _ALMOST_A_BOX = r"\[\s*+(?:[xX]{1,2}|[^\w\s\[\]]\ufe0f?|[_oOvV\u0445\u0425])?\s*+\](?![(\[])"
-_NEAR_MISS_IN_ITEM = re.compile(_ALMOST_A_BOX)
+_UNSEEN = re.compile(f"[{ZERO_WIDTH}]")
+_NEAR_MISS_IN_ITEM = re.compile(rf" {{0,3}}{_ALMOST_A_BOX}")
 _NEAR_MISS_IN_TEXT = re.compile(rf"[>\s]*+(?:{_BULLET}\s*+{_ALMOST_A_BOX}|\[[ xX]\](?=\s))")
 _CONTROL = re.compile(r"rebase-check|checkboxId")
 
@@ -45,9 +47,12 @@ class NearMiss:
     def message(self) -> str:
         text = self.text if len(self.text) <= _MAX_QUOTED_CHARS else self.text[:_MAX_QUOTED_CHARS] + "…"
         advice = 'Write "- [ ] task" or "- [x] task"'
-        if re.search(rf"{_BULLET}\s{_BOX.pattern}", self.text):  # the fault is not in the line itself
+        hint = look_alike(self.text.partition("]")[0], "It")
+        if not hint and re.search(
+            rf"{_BULLET}\s{_BOX.pattern}", self.text
+        ):  # the fault is not in the line itself
             advice += ", with a blank line above its list and only a few levels of nesting"
-        return f'Line {self.line} is not read as a checkbox: "{text}". {advice}.'
+        return f'Line {self.line} is not read as a checkbox: "{text}". {advice}.{hint}'
 
 
 @dataclass(frozen=True)
@@ -110,10 +115,11 @@ def _boxes(region: Sequence[Block], body: Body) -> Iterator[_Box]:
 
 def _opening(block: Block) -> re.Match[str] | None:
     """The box or near miss that the block begins with."""
-    if block.kind is Kind.ITEM and (found := _BOX.match(block.text) or _NEAR_MISS_IN_ITEM.match(block.text)):
+    seen = _UNSEEN.sub(" ", block.text)
+    if block.kind is Kind.ITEM and (found := _BOX.match(block.text) or _NEAR_MISS_IN_ITEM.match(seen)):
         return found
     if block.kind in (Kind.ITEM, Kind.TEXT, Kind.MORE, Kind.RAW, Kind.HEADING):
-        return _NEAR_MISS_IN_TEXT.match(block.text)
+        return _NEAR_MISS_IN_TEXT.match(seen)
     return None
 
 

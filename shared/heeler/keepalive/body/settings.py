@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import chain
 
 from heeler.core.errors import did_you_mean
+from heeler.core.text import ZERO_WIDTH, visible
 from heeler.keepalive.body.blocks import Block, Kind, read_body
 from heeler.keepalive.body.outline import Topic, between, outline
 
@@ -20,10 +21,10 @@ _LIKENESS = 0.8
 _MAX_PROBLEMS = 10
 _MAX_QUOTED_CHARS = 60
 
-_WRAPPING = " \t\u00a0\"'`*\u2018\u2019\u201c\u201d"
+_WRAPPING = " \t\u00a0\u202f\u3000\"'`*\u2018\u2019\u201c\u201d" + ZERO_WIDTH
 _BULLET = re.compile(r"^[>\s]*+(?:[-+*]|[0-9]{1,9}[.)])\s+")
 _COMMENT = re.compile(r"#|//|<!--")
-_SEPARATOR = re.compile("[:=]")
+_SEPARATOR = re.compile("[:=\uff1a]")
 _JSON_PUNCTUATION = re.compile(r"[{}]|,(?![0-9])")
 
 
@@ -96,12 +97,17 @@ def _value(key: str, text: str) -> int | None:
 def _problem(name: str, text: str) -> str | None:
     key = name.lower()
     if key in _KEYS:
-        shown = " ".join(text[:_MAX_QUOTED_CHARS].split())
         form = "true or false" if key == _ENABLED else "a whole number, 1 or more"
-        return f'In the body, {key} is "{shown}", so it is ignored. Write {form}.'
+        return f'In the body, {key} is "{_shown(text)}", so it is ignored. Write {form}.'
     if nearest := get_close_matches(key, _KEYS, n=1, cutoff=_LIKENESS):
-        return f'In the body, "{name}" is not a setting, so it is ignored.{did_you_mean(key, nearest)}'
+        return (
+            f'In the body, "{_shown(name)}" is not a setting, so it is ignored.{did_you_mean(key, nearest)}'
+        )
     return None
+
+
+def _shown(text: str) -> str:
+    return visible(" ".join(text[:_MAX_QUOTED_CHARS].split()))
 
 
 def _unclosed(start: Block) -> str:

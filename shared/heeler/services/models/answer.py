@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
 
-from heeler.core.values import Json, digest
+from heeler.core.values import Json, digest, nesting
 from heeler.services.models.shapes import (
     Event,
     Finish,
@@ -50,15 +50,9 @@ def read_json(text: str) -> Json:
 
     with suppress(RecursionError):
         value = json.loads(text, parse_constant=refuse, parse_float=finite)
-        if _depth(value) <= _MAX_DEPTH:
+        if nesting(value) <= _MAX_DEPTH:
             return value
-    raise ValueError("it is nested too deeply")
-
-
-def _depth(value: Json) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+    raise ValueError(f"it is nested too deeply, more than {_MAX_DEPTH} levels")
 
 
 class Answer:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from lupa.lua54 import LuaRuntime, lua_type
 
+from heeler.core.text import look_alike
 from heeler.core.values import Json
 from heeler.trees.errors import TreeError
 from heeler.trees.plain import MAX_VALUE_DEPTH
@@ -22,6 +23,7 @@ _LIBRARY, _BRIDGE = (
     files("heeler.trees.lua").joinpath(name).read_bytes() for name in ("library.lua", "bridge.lua")
 )
 _POSITION = re.compile(r"(?:code:(\d+)|sandbox:\d+): ")
+_NEAR_A_BYTE = re.compile(r"near '<\\\d+>'$")  # how Lua names a character that is not ASCII
 
 
 class LuaFault(TreeError):
@@ -67,7 +69,7 @@ class Sandbox:
 
     def syntax_error(self, source: str) -> LuaFault | None:
         message = self._bridge[b"syntax_error"](_encoded(source))
-        return _fault(message, None) if message else None
+        return _fault(message, None, source) if message else None
 
     def run(self, source: str) -> LuaValue:
         run, code = self._bridge[b"run"], _encoded(source)
@@ -75,7 +77,7 @@ class Sandbox:
         ok, value, line = run(code)
         self._lua.set_max_memory(0)
         if not ok:
-            raise _fault(value, line)
+            raise _fault(value, line, source)
         return value
 
     def mark_of(self, value: LuaValue) -> tuple[bytes | None, LuaValue]:
@@ -154,12 +156,14 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def _fault(raw: bytes, line: int | None) -> LuaFault:
+def _fault(raw: bytes, line: int | None, source: str) -> LuaFault:
     message = raw[:500].decode(errors="replace").partition("\nstack traceback:")[0]
     if position := _POSITION.match(message):
         message, line = message[position.end() :], int(position[1] or line or 0) or None
     if message == "not enough memory":
         message = f"Lua used more than {MAX_MEMORY // 2**20} MB of memory"
+    if line and _NEAR_A_BYTE.search(message):
+        message += "." + look_alike("".join(source.split("\n")[line - 1 : line]))
     return LuaFault(message if message.endswith((".", "?")) else f"{message}.", line)
 
 
