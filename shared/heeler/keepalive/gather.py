@@ -33,8 +33,7 @@ class Gatherer:
         self._project = project
         self._repo = project.repo
         self._settings = project.settings
-        self._today = reader.now.date().isoformat()
-        """The stamp: what GitHub refuses is asked for once a day."""
+        self._today = reader.today
 
     def can_write(self, user: User | None, association: str) -> bool:
         if user is None:

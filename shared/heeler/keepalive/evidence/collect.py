@@ -41,7 +41,7 @@ class ChangeRequest:
 
 def failures(reader: Reader, repo: str, failed: Sequence[Check], *, in_full: bool) -> list[Failure]:
     """Only `in_full` makes requests."""
-    found, left, today = [], MAX_REQUESTS if in_full else 0, _today(reader)
+    found, left, today = [], MAX_REQUESTS if in_full else 0, reader.today
     for check in _varied(failed)[:MAX_CHECKS]:
         run, excerpt, notes = check.check_run, None, None
         if run and left and run.app_slug == "github-actions":
@@ -54,7 +54,7 @@ def failures(reader: Reader, repo: str, failed: Sequence[Check], *, in_full: boo
 
 
 def change_requests(reader: Reader, repo: str, number: int, reviews: Sequence[Review]) -> list[ChangeRequest]:
-    comments = _if_possible(reader.review_comments, repo, number, _today(reader)) if reviews else None
+    comments = _if_possible(reader.review_comments, repo, number, reader.today) if reviews else None
     return [
         ChangeRequest(one, None if comments is None else tuple(c for c in comments if c.review_id == one.id))
         for one in reviews
@@ -73,10 +73,6 @@ def _worst(annotations: Sequence[Annotation]) -> tuple[Annotation, ...]:
     telling = [one for one in annotations if not one.message.startswith("Process completed with exit code")]
     errors = [one for one in telling if one.level == "failure"]
     return tuple((errors or [one for one in telling if one.level == "warning"])[:_MAX_ANNOTATIONS])
-
-
-def _today(reader: Reader) -> str:
-    return reader.now.date().isoformat()
 
 
 def _if_possible(fetch: Callable[..., T | None], *args: object) -> T | None:

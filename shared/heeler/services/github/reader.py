@@ -76,6 +76,11 @@ class Reader:
             raise Unavailable("GitHub's time is not known: no reply so far had a Date header.")
         return self._fetcher.newest_date
 
+    @property
+    def today(self) -> str:
+        """The usual stamp: what GitHub refuses is asked for once a day."""
+        return self.now.date().isoformat()
+
     def viewer(self) -> User:
         """The token's owner. Raises Forbidden for an Actions or App token, which has none."""
         viewer = self._fetcher.get("/user", User | answers.Refusal, answers.viewer, stamp="for this token")
