@@ -83,7 +83,7 @@ def _command(seed):
 
 
 def _say(*lines):
-    print(*lines, sep="\n", flush=True)  # noqa: T201
+    print(*lines, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

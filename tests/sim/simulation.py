@@ -19,6 +19,7 @@ from tests.sim.determinism import deterministic
 from tests.sim.invariants import INVARIANTS
 from tests.sim.mix import STORM, mix_of
 from tests.sim.settling import settle
+from tests.sim.shortcuts import shortcuts
 from tests.sim.wire import ENVIRON
 from tests.sim.world import Endless, SkewedClock, World
 
@@ -46,6 +47,7 @@ def simulate(seed):
             prefix="heeler-sim-", dir=_MEMORY if _MEMORY.is_dir() else None
         ) as folder,
         deterministic(seed, clock.true, ENVIRON),
+        shortcuts(),
         patch.object(logs, "_secrets", ()),  # which would gather every seed's
         closing(Database(Path(folder, "heeler.db"), synchronous="OFF")) as database,
     ):
