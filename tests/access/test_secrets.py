@@ -9,6 +9,7 @@ from moto import mock_aws
 from heeler.access.keys import FileKeys
 from heeler.access.secrets import MAX_VALUE_BYTES, Secret, Secrets
 from heeler.app.secrets import secrets_of
+from heeler.core.environment import Environment
 from heeler.core.errors import HeelerError, UsageError
 from heeler.core.logs import masked
 from heeler.store.records import Address, Save
@@ -24,16 +25,15 @@ def on_file(tmp_path):
 
 @pytest.fixture(params=["file", "kms"])
 def secrets(request, tmp_path, monkeypatch):
-    app = SimpleNamespace(environment=SimpleNamespace(home=tmp_path))
     monkeypatch.delenv("HEELER_KMS_KEY_ID", raising=False)
     if request.param == "file":
-        yield secrets_of(app)
+        yield secrets_of(SimpleNamespace(environment=Environment(home=tmp_path)))
         return
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     with mock_aws():
         monkeypatch.setenv("HEELER_KMS_KEY_ID", boto3.client("kms").create_key()["KeyMetadata"]["KeyId"])
-        yield secrets_of(app)
+        yield secrets_of(SimpleNamespace(environment=Environment(home=tmp_path)))
     assert not (tmp_path / "secret-keys").exists()
 
 

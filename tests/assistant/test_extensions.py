@@ -1,8 +1,8 @@
 """What other features can add to a turn, and how they start one."""
 
 from heeler.assistant.extensions import INSTRUCTIONS, NARROW_TO, THREAD, Context, Extension, SubtreeTool
-from heeler.assistant.records import Ending, Limits
-from heeler.assistant.threads import progress
+from heeler.assistant.records import Ending, Limits, Said
+from heeler.assistant.threads import posting
 from heeler.assistant.turns import Ask
 from heeler.conveyor.grants import grant
 from heeler.conveyor.records import Proposer
@@ -122,8 +122,9 @@ def test_code_starts_a_background_turn_in_its_own_commit_and_is_woken(open_desk)
     ask = Ask("Brief me", "owner", id="job-1", limits=limits, tools=["echo"], background=True, wakes=[errand])
     _, changes = desk.turns.starting(desk.workspace, desk.thread, ask)
     desk.workspace.commit([*changes, Save(errand)])
+    begun = Said(role="notice", content="Begun.")
     for _ in range(2):
-        desk.workspace.transact(lambda: progress(desk.workspace, desk.thread_id, "Begun.", key="job-1"))
+        desk.workspace.transact(lambda: posting(desk.workspace, desk.thread_id, begun, key="job-1"))
     desk.host.drain()
     assert desk.said[2:] == [("notice", "Begun."), ("notice", "Calling echo."), ("assistant", "The brief.")]
     assert (desk.model.asked[1].tools, len(desk.model.asked[1].messages)) == (["echo"], 2)

@@ -142,7 +142,7 @@ def test_a_prompt_changes_only_when_approved(desk):
 
 
 def test_a_diff_spells_out_what_cannot_be_seen():
-    assert diff("a", "a\u202e\U000e0041\u2028-b") == "@@ -1 +1 @@\n-a\n+a<U+202E><U+E0041><U+2028>-b"
+    assert diff("a", "a\u202e\U000e0041\u2028-b") == "@@ -1 +1 @@\n-a\n+a⟨U+202E⟩⟨U+E0041⟩⟨U+2028⟩-b"
 
 
 def test_a_faulty_file_leaves_its_skill_and_a_deleted_one_removes_it(desk, file):

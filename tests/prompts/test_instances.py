@@ -55,13 +55,12 @@ def test_a_conversation_goes_on_with_the_values_as_they_are_at_each_send(studio,
     assert (conversation.name, len(tasks_of(studio.workspace, conversation.id))) == ("bees", 2)
 
 
-def test_instances_are_apart_and_are_found_by_prompt_or_by_run(studio, desk):
+def test_instances_are_apart_and_are_found_by_run(studio, desk):
     other = Desk(studio, topic="ants")
     run = desk.send().run
     assert (said(other.ask()), said(desk.get())) == (["On: Explain ants."], ["On: Explain bees."])
     assert desk.instances.of_run(studio.workspace, run).id == desk.id
-    assert {i.id for i in desk.instances.listed(studio.workspace, "explain")} == {desk.id, other.id}
-    assert desk.instances.listed(studio.workspace, "another") == []
+    assert {i.id for i in desk.instances.listed(studio.workspace)} == {desk.id, other.id}
 
 
 def test_a_second_send_is_refused_while_one_runs_but_typing_is_not(studio, desk):

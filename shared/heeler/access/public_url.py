@@ -2,8 +2,7 @@
 
 import re
 
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
+from heeler.core.environment import read_environment
 from heeler.core.errors import UsageError
 from heeler.store.records import Address, Change, Record, Save
 from heeler.store.workspace import Workspace
@@ -12,12 +11,6 @@ _ADDRESS = Address("settings", "served")
 _ORIGIN = re.compile(
     r"https?://([a-z0-9._-]{1,253}|\[[0-9a-f:]{2,39}\])(:\d{1,5})?", re.ASCII | re.IGNORECASE
 )
-
-
-class _Variables(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="HEELER_", env_ignore_empty=True)
-
-    public_url: str | None = None
 
 
 class Served(Record):
@@ -38,7 +31,7 @@ def checked_url(url: str, origin: str) -> str:
 
 
 def configured_url() -> str | None:
-    url = _Variables().public_url
+    url = read_environment().public_url
     return checked_url(url, "HEELER_PUBLIC_URL") if url else None
 
 

@@ -43,10 +43,21 @@ def page_of(found: Sequence[T], limit: int, place: Callable[[T], str], view: Cal
 
 
 def page_from(
-    everything: Iterable[T], cursor: str | None, limit: int, place: Callable[[T], str], view: Callable[[T], V]
+    everything: Iterable[T],
+    cursor: str | None,
+    limit: int,
+    place: Callable[[T], str],
+    view: Callable[[T], V],
+    *,
+    reverse: bool = False,
 ) -> Page[V]:
     """For a list that is short enough to be read whole."""
-    after = place_of(cursor) or ""
-    return page_of(
-        sorted((item for item in everything if place(item) > after), key=place), limit, place, view
-    )
+    found = sorted(everything, key=place, reverse=reverse)
+    if last := place_of(cursor):
+        found = [item for item in found if (place(item) < last if reverse else place(item) > last)]
+    return page_of(found, limit, place, view)
+
+
+def by_time(at: float, id: str) -> str:
+    """A place that sorts by age."""
+    return f"{at:017.6f}#{id}"

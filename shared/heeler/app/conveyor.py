@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
 from heeler.access.members import find_member, members_of
 from heeler.access.records import Role
 from heeler.conveyor.approvals import Approvals
@@ -17,7 +14,6 @@ from heeler.conveyor.executor import Executor
 from heeler.conveyor.kinds import ActionKind
 from heeler.conveyor.proposals import Proposals
 from heeler.conveyor.records import Vote
-from heeler.core.errors import UsageError
 from heeler.runs.work import Duty
 from heeler.store.workspace import Workspace
 
@@ -25,28 +21,14 @@ if TYPE_CHECKING:
     from heeler.app.application import App
 
 
-class _Variables(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="HEELER_", env_ignore_empty=True)
-
-    audit_enforce: bool = False
-    """Not a stored setting, or whoever broke the chain could switch it off too."""
-
-
 class Conveyor:
     def __init__(self, app: "App", kinds: Sequence[ActionKind[Any]]) -> None:
-        executor = Executor(kinds, AuditGate(app.audit_key) if _is_enforced() else None)
+        executor = Executor(kinds, AuditGate(app.audit_key) if app.environment.audit_enforce else None)
         self.proposals = Proposals(kinds)
         self.approvals = Approvals(self.proposals, executor, _owners, _has_lapsed)
         self.callbacks = Callbacks()
         self.sealer = Sealer(app.audit_key, then=Retention(app.audit_key))
         self.duties: list[Duty[Any]] = [*executor.duties, *self.callbacks.duties, *self.sealer.duties]
-
-
-def _is_enforced() -> bool:
-    try:
-        return _Variables().audit_enforce
-    except ValidationError:
-        raise UsageError("HEELER_AUDIT_ENFORCE should be true or false.") from None
 
 
 def _owners(workspace: Workspace) -> list[str]:

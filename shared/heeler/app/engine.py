@@ -44,13 +44,14 @@ class Engine:
         proposals = self.conveyor.proposals
         requests = {name: kind for feature in features for name, kind in feature.requests().items()}
         trees = {name: load for feature in features for name, load in feature.trees().items()}
+        self.tool_calls = ToolCalls(self.tools, effects, proposals)
         self.runs = Runs(
             Catalogue(trees | {one.name: one.tree for one in proposing}),
             self.leaves,
             {
                 "effect": effects,
                 "action": proposals,
-                "tool": ToolCalls(self.tools, effects, proposals),
+                "tool": self.tool_calls,
                 **requests,
             },
         )

@@ -4,8 +4,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
 from heeler.access.keys import FileKeys, KmsKeys
 from heeler.access.secrets import Secrets
 
@@ -15,15 +13,9 @@ if TYPE_CHECKING:
     from heeler.app.application import App
 
 
-class _Variables(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="HEELER_", env_ignore_empty=True)
-
-    kms_key_id: str | None = None
-
-
 def secrets_of(app: "App") -> Secrets:
     """Cheap: no key is made or read until a secret is."""
-    return _secrets(app.environment.home, _Variables().kms_key_id)
+    return _secrets(app.environment.home, app.environment.kms_key_id)
 
 
 @lru_cache(maxsize=8)

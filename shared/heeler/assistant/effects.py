@@ -12,10 +12,7 @@ from heeler.core.errors import UsageError
 from heeler.prompts.templates import TemplateError
 from heeler.runs.effects import Call, EffectKind, Finding, GiveUp, Long
 from heeler.store.records import Change, Part, Save
-
-
-class Nothing(Part):
-    pass
+from heeler.tools.registry import NoArguments
 
 
 class Progress(Part):
@@ -28,14 +25,14 @@ class Summary(Part):
 
 
 def effect_kinds(loader: Callable[[], Loader]) -> Sequence[EffectKind[Any]]:
-    def load(call: Call, _: Nothing) -> Finding:
+    def load(call: Call, _: NoArguments) -> Finding:
         try:
             return Finding(loader().load(call.workspace, _turn(call)))
         except (UsageError, TemplateError) as error:
             raise GiveUp(str(error)) from None
 
     return [
-        EffectKind("assistant.load", Nothing, Long(load)),
+        EffectKind("assistant.load", NoArguments, Long(load)),
         EffectKind("assistant.say", Said, Long(_say)),
         EffectKind("assistant.progress", Progress, Long(_progress)),
         EffectKind("assistant.keep_summary", Summary, Long(_keep_summary)),

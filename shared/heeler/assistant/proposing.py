@@ -25,7 +25,7 @@ _TREE = """return BT.tree("{name}", {{
 
 @dataclass(frozen=True)
 class Proposing(Generic[A]):
-    """A feature offers all three of `tool`, `tree` and `effect`."""
+    """A feature offers one from `Feature.proposing`."""
 
     tool_name: str
     description: str

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from heeler.assistant.records import MESSAGE, THREADS, Message, Posted, Said, Thread, Turn, partition
 from heeler.core.errors import UsageError
+from heeler.core.text import clip
 from heeler.core.validation import validate
 from heeler.core.values import digest
 from heeler.store.records import Change, Save
@@ -35,8 +36,7 @@ def new_thread(workspace: Workspace, member: str, title: str = "", model: str | 
 
 
 def title_from(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= MAX_TITLE else f"{line[: MAX_TITLE - 1]}…"
+    return clip(" ".join(text.split()), MAX_TITLE)
 
 
 def thread_of(workspace: Workspace, id: str) -> Thread:
@@ -76,8 +76,3 @@ def posting(workspace: Workspace, thread: str, said: Said, *, key: str, turn: st
     if workspace.get(Posted, posted.address):
         return []
     return [Save(posted), *adding(workspace, thread_of(workspace, thread), [said], turn)]
-
-
-def progress(workspace: Workspace, thread: str, text: str, *, key: str, turn: str = "") -> list[Change]:
-    """Posts a line of progress. A tree does that with the effect `assistant.progress`, given `text`."""
-    return posting(workspace, thread, Said(role="notice", content=text), key=key, turn=turn)

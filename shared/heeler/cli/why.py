@@ -12,8 +12,9 @@ from heeler.cli.sweeps import verdict_of
 from heeler.cli.tables import show_table
 from heeler.core.durations import format_duration
 from heeler.core.errors import HeelerError, UsageError
+from heeler.keepalive.attempts import Attempt
 from heeler.keepalive.github_app.records import watching_workspaces, workspace_of
-from heeler.keepalive.ledger import Attempt, Ledger, Standing, ledger_of
+from heeler.keepalive.ledger import Ledger, Standing, ledger_of
 from heeler.keepalive.overview import standing_under
 from heeler.keepalive.pauses import pauses_of
 from heeler.keepalive.plan import Plan

@@ -31,6 +31,10 @@ class Environment(BaseSettings):
     webhook_secret: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("HEELER_WEBHOOK_SECRET", "GITHUB_WEBHOOK_SECRET")
     )
+    public_url: str | None = Field(default=None, validation_alias="HEELER_PUBLIC_URL")
+    kms_key_id: str | None = Field(default=None, validation_alias="HEELER_KMS_KEY_ID")
+    audit_enforce: bool = Field(default=False, validation_alias="HEELER_AUDIT_ENFORCE")
+    """Not a stored setting, or whoever broke the chain could switch it off too."""
 
     @field_validator("home")
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from heeler.core.text import clip
 from heeler.core.values import Json
@@ -18,14 +18,10 @@ from heeler.keepalive.watches import Watch, watches_of
 from heeler.runs.effects import GiveUp
 from heeler.services.github.errors import GitHubError, NotFound, Unavailable
 from heeler.store.workspace import Workspace
-from heeler.tools.registry import Tool, ToolContext, tool
+from heeler.tools.registry import NoArguments, Tool, ToolContext, tool
 
 _ROWS = 60
 _LATEST = 8
-
-
-class NoArguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
 
 
 class WhichPull(NoArguments):

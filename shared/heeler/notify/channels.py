@@ -88,9 +88,7 @@ class Channels:
         )
         return self._store(workspace, channel, url)
 
-    def subscribe(
-        self, workspace: Workspace, device: Device, subscription: Subscription, *, standby: bool = False
-    ) -> Channel:
+    def subscribe(self, workspace: Workspace, device: Device, subscription: Subscription) -> Channel:
         """A device has one subscription, so this replaces any that it had."""
         self._push.check(subscription.endpoint)
         channel = Channel(
@@ -98,7 +96,6 @@ class Channels:
             service=Service.PUSH,
             member=device.member,
             device=device.id,
-            standby=standby,
             added_at=workspace.now(),
         )
         # A browser that is paired again brings the same subscription, and would hear everything twice.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from heeler.core.logs import printable
+from heeler.core.text import clip
 from heeler.core.validation import Invalid
 from heeler.notify.errors import NotDelivered
 from heeler.notify.records import Service
@@ -46,8 +47,8 @@ def service_of(url: str) -> Service:
 
 
 def send(url: str, service: Service, notice: Notice, link: str | None) -> None:
-    title = _inert(printable(_cut(notice.title, _MAX_TITLE)), service)
-    lines = [_inert(printable(line), service) for line in _cut(notice.body, _MAX_BODY).splitlines()]
+    title = _inert(printable(clip(notice.title, _MAX_TITLE)), service)
+    lines = [_inert(printable(line), service) for line in clip(notice.body, _MAX_BODY).splitlines()]
     body = "\n".join([*lines, *([link] if link else [])]).strip()
     if not _client(url).notify(body=body or title, title=title if body else "", body_format="text"):
         raise NotDelivered(f"The {service} service refused the notice, or could not be reached.")
@@ -73,7 +74,3 @@ def _inert(text: str, service: Service) -> str:
     if service is Service.DISCORD:
         text = re.sub(r"[\\*_~`|<>\[\]#-]", r"\\\g<0>", text)
     return text.replace("@", f"@{_BREAK}") if service in (Service.SLACK, Service.DISCORD) else text
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -94,10 +94,8 @@ class Instances:
             )
         return self._settled(workspace, instance)
 
-    def listed(self, workspace: Workspace, prompt: str | None = None) -> list[Instance]:
-        """Newest first; with `prompt`, only those of the prompt of that name."""
-        found = [i for i in workspace.query(Instance, PARTITION) if prompt in (None, i.contents.prompt.name)]
-        return [self._settled(workspace, i) for i in sorted(found, key=lambda i: -i.created_at)]
+    def listed(self, workspace: Workspace) -> list[Instance]:
+        return [self._settled(workspace, one) for one in workspace.query(Instance, PARTITION)]
 
     def of_run(self, workspace: Workspace, run: str) -> Instance:
         if not (named := _SEND.fullmatch(run)):

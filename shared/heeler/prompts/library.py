@@ -57,25 +57,28 @@ class Library:
 
     def save(self, workspace: Workspace, name: str, source: str) -> Prompt:
         """Makes a new version of a prompt file's text, unless the latest is the same."""
-        from heeler.prompts.files import read_prompt  # loads YAML, which a worker has no use for
-
         validate(_Named, {"name": name}, "The prompt")
-        prompt = read_prompt(source, name)
         number = 0
 
         def changes() -> list[Change]:
             nonlocal number
-            old = workspace.get(Listed, Address(_SHELF, name)) or Listed(name=name)
-            same = old.latest > 0 and self._version(workspace, name, old.latest).source == source
-            number = old.latest if same else old.latest + 1
-            new = old.but(latest=number, description=prompt.description, removed=False)
-            if same:
-                return [Save(new)] if old.removed else []
-            numbered = prompt.model_copy(update={"name": name, "version": number})
-            return [Save(new), Save(Version(prompt=numbered, source=source, saved_at=workspace.now()))]
+            old = _listing(workspace, name)
+            if old.latest and self._version(workspace, name, old.latest).source == source:
+                number = old.latest
+                return [Save(old.but(removed=False))] if old.removed else []
+            number = old.latest + 1
+            return self.saving(workspace, name, source, number)
 
         workspace.transact(changes)
         return self._version(workspace, name, number).prompt
+
+    def saving(self, workspace: Workspace, name: str, source: str, number: int) -> list[Change]:
+        """Their commit is a Conflict if that number has been taken."""
+        from heeler.prompts.files import read_prompt  # loads YAML, which a worker has no use for
+
+        prompt = read_prompt(source, name).model_copy(update={"name": name, "version": number})
+        listed = _listing(workspace, name).but(latest=number, description=prompt.description, removed=False)
+        return [Save(listed), Save(Version(prompt=prompt, source=source, saved_at=workspace.now()))]
 
     def get(self, workspace: Workspace, reference: str) -> Version:
         """`name` is the latest version, and `name@3` is the third."""
@@ -113,3 +116,7 @@ class Library:
             raise UnknownPrompt(f'The prompt "{name}" has no version {number}. Its latest is {latest}.')
         self._versions.put(key, version)
         return version
+
+
+def _listing(workspace: Workspace, name: str) -> Listed:
+    return workspace.get(Listed, Address(_SHELF, name)) or Listed(name=name)

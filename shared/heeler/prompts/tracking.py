@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from heeler.core.text import clip
 from heeler.core.values import Json, digest
 from heeler.prompts.spending import Tally
 from heeler.services.models.shapes import Message, Usage
@@ -95,7 +96,7 @@ class Statistics(Part):
 def name_from(variables: Mapping[str, Json], otherwise: str) -> str:
     shown = [str(value) for value in variables.values() if isinstance(value, str | int | float)]
     name = " ".join(", ".join(text[:_NAME_CHARS] for text in shown if text.strip()).split()) or otherwise
-    return name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
+    return clip(name, _NAME_CHARS)
 
 
 def noted(workspace: Workspace, task: Task, name: str) -> list[Change]:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from contextvars import copy_context
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -188,7 +189,7 @@ def _in_time(
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, name=f"tool {tool.name}", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], name=f"tool {tool.name}", daemon=True).start()
     if not wait([outcome], TIMEOUT).done:
         raise Overdue(f'The tool "{tool.name}" did not finish within {TIMEOUT:g} s.')
     return outcome.result()

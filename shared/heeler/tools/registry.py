@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, Generic, TypeVar, get_type_hints
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from heeler.conveyor.records import Card
 from heeler.core.errors import UsageError, did_you_mean
@@ -27,6 +27,10 @@ class Risk(StrEnum):
     """Changes nothing outside, so it may run twice."""
     WRITE = "write"
     """Runs at most once, and only when approved."""
+
+
+class NoArguments(BaseModel):
+    model_config = ConfigDict(extra="forbid")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
-"""The assistant's tools, and the accounts and servers behind them. No token ever comes out."""
+"""The Google accounts that the assistant's tools use. No token ever comes out."""
 
-from dataclasses import asdict
 from datetime import datetime
 from html import escape
 from typing import Literal
@@ -10,15 +9,11 @@ from pydantic import Field
 
 from heeler.access.records import Role
 from heeler.api.calls import Call, OpenCall
-from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
-from heeler.api.problems import Problem
 from heeler.api.router import Router
 from heeler.api.shapes import View, moment
-from heeler.assistant.toolbox import Approval, Toolbox
 from heeler.core.errors import HeelerError
 from heeler.tools.google.accounts import CALLBACK, Accounts, account_of, redirect_uri
 from heeler.tools.google.records import Account, Identity, Status
-from heeler.tools.mcp.servers import Configured, McpServers
 
 router = Router("accounts")
 
@@ -50,19 +45,6 @@ class Consent(View):
 
 class Disconnection(View):
     revoked: bool = Field(description="False if Google could not be told. Heeler forgets the token anyway.")
-
-
-class ToolView(View):
-    name: str
-    description: str
-    approval: Approval
-    unavailable: str | None = Field(description="Why it is not offered to a model, and how to mend that.")
-
-
-class McpServerView(View):
-    name: str
-    tools: int
-    problem: str | None
 
 
 @router.get("/v1/accounts", Role.VIEWER)
@@ -97,30 +79,6 @@ def finish_sign_in(call: OpenCall, state: str = "", code: str = "") -> Response[
     return _page("Connected", f"{account.mailbox} is now the {account.identity}'s account.")
 
 
-@router.get("/v1/tools", Role.VIEWER)
-def list_tools(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[ToolView]:
-    """Every tool, with why it is unavailable if it is."""
-    tools = call.service(Toolbox).described(call.workspace)
-    return page_from(tools, cursor, limit, lambda tool: tool.name, lambda tool: ToolView(**asdict(tool)))
-
-
-@router.get("/v1/mcp-servers", Role.VIEWER)
-def list_mcp_servers(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[McpServerView]:
-    """The MCP servers that the operator has given to this workspace."""
-    servers = call.service(McpServers).within(call.workspace)
-    return page_from(servers, cursor, limit, lambda server: server.name, _server_view)
-
-
-@router.post("/v1/mcp-servers/<server>/refresh", Role.OWNER)
-def refresh_mcp_server(call: Call, server: str) -> McpServerView:
-    """Ask a server for its tools again."""
-    servers = call.service(McpServers)
-    for found in servers.within(call.workspace):
-        if found.name == server:
-            return _server_view(servers.refresh(found))
-    raise Problem(404, "This workspace has no such MCP server.")
-
-
 def account_view(account: Account) -> AccountView:
     is_gone = account.status is Status.DISCONNECTED
     return AccountView(
@@ -129,10 +87,6 @@ def account_view(account: Account) -> AccountView:
         mailbox=None if is_gone else account.mailbox,
         connected_at=None if is_gone else moment(account.connected_at),
     )
-
-
-def _server_view(server: Configured) -> McpServerView:
-    return McpServerView(name=server.name, tools=len(server.offers), problem=server.problem)
 
 
 def _page(title: str, text: str) -> Response[str]:

@@ -11,7 +11,7 @@ from heeler.access.pairing import offer, redeem
 from heeler.access.public_url import public_url
 from heeler.access.records import Device, Member, Role
 from heeler.api.calls import Call, OpenCall
-from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
+from heeler.api.paging import LIMIT, Cursor, Limit, Page, by_time, page_from
 from heeler.api.problems import Problem
 from heeler.api.router import Router
 from heeler.api.shapes import Input, Name, View
@@ -91,9 +91,7 @@ def get_me(call: Call) -> Me:
 @router.get("/v1/devices", Role.VIEWER)
 def list_devices(call: Call, cursor: Cursor = None, limit: Limit = LIMIT) -> Page[DeviceView]:
     """Your devices, oldest first. An owner sees everyone's."""
-    return page_from(
-        _within_reach(call), cursor, limit, lambda it: f"{it.paired_at:017.6f}#{it.id}", device_view
-    )
+    return page_from(_within_reach(call), cursor, limit, lambda it: by_time(it.paired_at, it.id), device_view)
 
 
 @router.delete("/v1/devices/<device>", Role.APPROVER)

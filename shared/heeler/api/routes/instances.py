@@ -8,7 +8,7 @@ from pydantic import Field
 
 from heeler.access.records import Role
 from heeler.api.calls import Call
-from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
+from heeler.api.paging import LIMIT, Cursor, Limit, Page, by_time, page_from
 from heeler.api.prompt_views import PromptMessage, VariableChange, VariableView, message_view, variable_views
 from heeler.api.router import Router
 from heeler.api.shapes import Input, View
@@ -26,8 +26,6 @@ from heeler.services.models.shapes import Message, ModelName
 OfPrompt = Annotated[str | None, Query(description="Only those of the prompt of this name.")]
 OfRun = Annotated[str | None, Query(description="Only the one that this run is a send of.")]
 
-_FAR_FUTURE = 1e10
-"""Times are counted back from here, so that the newest sorts first."""
 
 router = Router("instances", {UnknownInstance: 404, UnknownPrompt: 404, TemplateError: 422})
 
@@ -101,7 +99,9 @@ def list_instances(
     instances = call.service(Instances)
     found = [instances.of_run(call.workspace, run)] if run else instances.listed(call.workspace)
     found = [one for one in found if not prompt or one.contents.prompt.name == prompt]
-    return page_from(found, cursor, limit, lambda i: f"{_FAR_FUTURE - i.created_at:018.6f}{i.id}", _listing)
+    return page_from(
+        found, cursor, limit, lambda one: by_time(one.created_at, one.id), _listing, reverse=True
+    )
 
 
 @router.post("/v1/instances", Role.APPROVER, status=201)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from heeler.access.records import Role
 from heeler.api.calls import Call
-from heeler.api.paging import LIMIT, Cursor, Limit, Page, page_from
+from heeler.api.paging import LIMIT, Cursor, Limit, Page, by_time, page_from
 from heeler.api.router import Router
 from heeler.api.shapes import Input, View, moment
 from heeler.assistant.memory import notes
@@ -49,7 +49,7 @@ def list_memory(
         best = call.service(Recall).search(call.workspace, q, found)
         return Page(items=[note_view(note) for note in best[:limit]], next_cursor=None)
     return page_from(
-        found, cursor, limit, lambda note: f"{1e11 - note.created_at:016.3f}{note.id}", note_view
+        found, cursor, limit, lambda note: by_time(note.created_at, note.id), note_view, reverse=True
     )
 
 

@@ -106,7 +106,9 @@ def _act(call: Call, kind: Changing, edit: Edit) -> ActionView:
 
 def _newest_first(history: list[Revision], cursor: str | None, limit: int) -> Page[RevisionView]:
     places = range(len(history))
-    return page_from(places, cursor, limit, lambda at: f"{10**9 - at:010d}", partial(revision_view, history))
+    return page_from(
+        places, cursor, limit, lambda at: f"{at:010d}", partial(revision_view, history), reverse=True
+    )
 
 
 def revision_view(history: list[Revision], at: int) -> RevisionView:

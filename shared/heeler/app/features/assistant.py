@@ -17,7 +17,6 @@ from heeler.assistant.turns import Turns
 from heeler.runs.effects import EffectKind
 from heeler.runs.requests import RequestKind
 from heeler.runs.work import Duty
-from heeler.tools.calls import ToolCalls
 from heeler.trees.definition import Definition
 from heeler.trees.leaves import Leaves
 
@@ -32,7 +31,6 @@ class Assistant(Feature):
 
     turns: Turns
     _engine: "Engine"
-    _tool_calls: ToolCalls
     _loader: Loader
 
     def trees(self) -> Mapping[str, Callable[[], Definition]]:
@@ -49,13 +47,12 @@ class Assistant(Feature):
 
     def requests(self) -> Mapping[str, RequestKind]:
         return {
-            "tool": Gate(lambda: self._tool_calls),
+            "tool": Gate(lambda: self._engine.tool_calls),
             "action": Gate(lambda: self._engine.conveyor.proposals),
         }
 
     def duties(self, engine: "Engine") -> Sequence[Duty[Any]]:
         self._engine = engine
-        self._tool_calls = ToolCalls(engine.tools, engine.effects, engine.conveyor.proposals)
         sources = [source for feature in engine.features for source in feature.assistant().context]
         self._loader = Loader(engine.toolbox, sources)
         self.turns = Turns(engine.runs)

@@ -1,29 +1,22 @@
 """Wires up the assistant's tools for Heeler itself and for GitHub."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from heeler.app.feature import Feature
-from heeler.assistant.extensions import Extension
 from heeler.assistant.proposing import Proposing
 from heeler.keepalive import suggestions
 from heeler.keepalive.actions.comment import PostComment
 from heeler.keepalive.github.access import GitHubAccess
 from heeler.keepalive.inbox.asks import GrantRounds, PausePull
 from heeler.keepalive.tools import WhichPull, nothing_watched, reading_tools
-from heeler.runs.effects import EffectKind
 from heeler.tools.registry import Tool
-from heeler.trees.definition import Definition
-
-if TYPE_CHECKING:
-    from heeler.app.application import App
 
 
 class PullTools(Feature):
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        self._proposing: Sequence[Proposing[Any]] = [
+    def proposing(self) -> Sequence[Proposing[Any]]:
+        return [
             Proposing(
                 "github_comment",
                 "Proposes a comment on a pull request.",
@@ -52,15 +45,6 @@ class PullTools(Feature):
 
     def tools(self) -> Sequence[Tool[Any]]:
         return reading_tools(lambda: self.app.engine.keepalive)
-
-    def trees(self) -> Mapping[str, Callable[[], Definition]]:
-        return {one.name: one.tree for one in self._proposing}
-
-    def effects(self) -> Sequence[EffectKind[Any]]:
-        return [one.effect() for one in self._proposing]
-
-    def assistant(self) -> Extension:
-        return Extension(subtree_tools=[one.tool() for one in self._proposing])
 
     def _github(self) -> GitHubAccess:
         return self.app.engine.keepalive.github

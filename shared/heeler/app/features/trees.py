@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, field_validator
 
 from heeler.app.feature import Feature
 from heeler.app.owner_code import OwnerCode
+from heeler.core.settings import Section
 from heeler.runs.notices import tell
 from heeler.runs.publishing import publish, withdraw
 from heeler.runs.versions import Version, stored_versions
@@ -26,9 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class TreeSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class TreeSettings(Section):
     module: str | None = None
 
     @field_validator("module")

@@ -11,14 +11,10 @@ from heeler.core.values import Json
 from heeler.runs.effects import GiveUp
 from heeler.store.records import Change, Part, Save
 from heeler.store.workspace import Workspace
-from heeler.tools.registry import ToolContext, tool
+from heeler.tools.registry import NoArguments, ToolContext, tool
 
 MAX_ARTIFACTS = 20
 _LISTED = 20
-
-
-class NoArguments(Part):
-    pass
 
 
 class File(Part):

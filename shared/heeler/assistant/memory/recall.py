@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from math import isfinite
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from heeler.assistant.extensions import Context
 from heeler.assistant.memory.notes import Note, Vector, notes_of
@@ -15,6 +15,7 @@ from heeler.assistant.ranking import bm25, fused, nearest
 from heeler.assistant.records import Turn
 from heeler.core.clock import as_datetime
 from heeler.core.errors import HeelerError, explain
+from heeler.core.settings import Section
 from heeler.prompts.embedding import embed
 from heeler.prompts.settings import model_settings
 from heeler.services.models.answer import estimate_tokens
@@ -35,9 +36,7 @@ _MAX_QUERY = 2000
 _BATCH = 20
 
 
-class MemorySettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class MemorySettings(Section):
     recall_tokens: int = Field(default=800, ge=0, le=20_000)
 
 

@@ -13,13 +13,10 @@ from heeler.runs.operations import head_of
 from heeler.runs.records import LOG, Entry, partition
 from heeler.store.records import Part, Save
 from heeler.store.settings import section_of
+from heeler.tools.registry import NoArguments
 
 _OF_THE_RUN = 0.8
 """Of the tokens that the run has left. An assistant needs the rest to answer."""
-
-
-class Nothing(Part):
-    pass
 
 
 class Finished(Part):
@@ -30,12 +27,12 @@ class Finished(Part):
 
 def effect_kinds() -> Sequence[EffectKind[Any]]:
     return [
-        EffectKind("research.means", Nothing, Long(_means)),
+        EffectKind("research.means", NoArguments, Long(_means)),
         EffectKind("research.save", Finished, Long(_save)),
     ]
 
 
-def _means(call: Call, _: Nothing) -> Finding:
+def _means(call: Call, _: NoArguments) -> Finding:
     workspace, run = call.workspace, call.run.id
     turn, now = turn_of(workspace, run), workspace.now()
     chosen = turn and (turn.model or thread_of(workspace, turn.thread).model)

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from heeler.core.settings import Section
+
 SECTION = "research"
 TREE = "research"
 MAX_QUESTION = 2000
 
 
-class ResearchSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class ResearchSettings(Section):
     max_tokens: int = Field(default=100_000, ge=1)
     """For one question: input and output, over all of its researchers."""
 

@@ -6,7 +6,6 @@ from typing import Any
 from pydantic import Field
 
 from heeler.assistant.jobs.orders import Text
-from heeler.assistant.jobs.tools import NoArguments
 from heeler.assistant.proposing import Proposing
 from heeler.assistant.schedules import requests
 from heeler.assistant.schedules.actions import SetSchedule, SteerSchedule, Verb
@@ -15,7 +14,7 @@ from heeler.assistant.schedules.timing import Timing, span_of
 from heeler.core.values import Json
 from heeler.store.records import Part
 from heeler.store.workspace import Workspace
-from heeler.tools.registry import ToolContext, tool
+from heeler.tools.registry import NoArguments, ToolContext, tool
 
 _LISTED = 100
 

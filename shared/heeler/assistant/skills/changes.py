@@ -1,8 +1,6 @@
 """A change to a skill or a stored prompt. It is an action, whoever asks for it, and only owners decide."""
 
 import difflib
-import re
-import unicodedata
 
 from pydantic import Field
 
@@ -10,14 +8,12 @@ from heeler.assistant.skills.shelves import PromptShelf, Revision, Shelf, SkillS
 from heeler.conveyor.kinds import Applied, Refusal, TableKind
 from heeler.conveyor.records import Action, Card, card_fields
 from heeler.core.errors import HeelerError, UsageError
-from heeler.core.text import clean
+from heeler.core.text import clean, visible
 from heeler.core.validation import Invalid, validate
 from heeler.store.records import Part
 from heeler.store.workspace import Workspace
 
 MAX_REASON = 300
-_UNSEEN = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0000-\U000e0fff]")
-"""These draw nothing, though Unicode counts them as letters or marks."""
 
 
 class Outdated(HeelerError):
@@ -52,15 +48,15 @@ class Changing(TableKind[Edit]):
             "Against version": args.base if args.before else None,
             "Tools added": ", ".join(sorted(new - old)),
             "Tools removed": ", ".join(sorted(old - new)),
-            "Reason given": _spelt_out(args.reason),
+            "Reason given": visible(args.reason),
         }
-        title = f"{verb} the {self.shelf.noun} {_spelt_out(args.name)}"
+        title = f"{verb} the {self.shelf.noun} {visible(args.name)}"
         return Card(title=title, fields=card_fields(fields), body=diff(args.before, args.after))
 
     def apply(self, workspace: Workspace, action: Action, args: Edit) -> Applied:
         try:
             latest = self._as_at(workspace, args.name, args.base)
-        except (Outdated, UsageError, Invalid) as error:
+        except (Outdated, UsageError) as error:
             raise Refusal(str(error)) from None
         if latest.source != args.before:
             raise Refusal(f"The diff was not made from the text of version {args.base}.")
@@ -116,14 +112,4 @@ class ChangingPrompt(Changing):
 def diff(before: str, after: str) -> str:
     """Unified, without the names of files."""
     old, new = (text.split("\n") if text else [] for text in (before, after))
-    return "\n".join(map(_spelt_out, list(difflib.unified_diff(old, new, lineterm=""))[2:]))
-
-
-def _spelt_out(line: str) -> str:
-    """A model can read characters that a person cannot see."""
-    return "".join(f"<U+{ord(char):04X}>" if _is_unseen(char) else char for char in line)
-
-
-def _is_unseen(char: str) -> bool:
-    category = unicodedata.category(char)
-    return char != "\t" and (category[0] == "C" or category in ("Zl", "Zp") or bool(_UNSEEN.match(char)))
+    return "\n".join(map(visible, list(difflib.unified_diff(old, new, lineterm=""))[2:]))

@@ -148,14 +148,7 @@ class PromptShelf(Shelf):
         return ()
 
     def saving(self, workspace: Workspace, name: str, new: Revision) -> list[Change]:
-        from heeler.prompts.files import read_prompt
-
-        listed = next(one for one in self.library.listed(workspace) if one.name == name)
-        prompt = read_prompt(new.source, name).model_copy(update={"name": name, "version": new.number})
-        return [
-            Save(listed.but(latest=new.number, description=prompt.description)),
-            Save(library.Version(prompt=prompt, source=new.source, saved_at=workspace.now())),
-        ]
+        return self.library.saving(workspace, name, new.source, new.number)
 
 
 def _revision(version: library.Version) -> Revision:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from heeler.assistant.ranking import bm25
 from heeler.assistant.vault.notes import VaultNote, every_note
+from heeler.core.text import clip
 from heeler.store.workspace import Workspace
 
 MAX_QUERY = 400
@@ -27,4 +28,4 @@ def _excerpt(query: str, note: VaultNote) -> str:
     prose = note.text.partition("\n## Sources\n")[0]
     lines = [line for line in prose.splitlines() if line.strip() and not line.startswith("#")]
     best = next((line for line, _ in bm25(query, {line: line for line in lines})), lines[0] if lines else "")
-    return best if len(best) <= _EXCERPT else f"{best[: _EXCERPT - 1]}…"
+    return clip(best, _EXCERPT)

@@ -41,7 +41,7 @@ def disconnect(identity: Identity, workspace: Within = "default", stack: Stack =
 @tools.command("list")
 def list_tools(workspace: Within = "default", as_json: AsJson = False, stack: Stack = None) -> None:
     """List the tools."""
-    from heeler.cli.accounts import show_tools
+    from heeler.cli.tools import show_tools
 
     show_tools(workspace, as_json, stack)
 
@@ -53,6 +53,6 @@ def refresh(
     stack: Stack = None,
 ) -> None:
     """Take up the settings for MCP servers, and ask each for its tools."""
-    from heeler.cli.accounts import run_refresh
+    from heeler.cli.tools import run_refresh
 
     run_refresh(server, config, stack)

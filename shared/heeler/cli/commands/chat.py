@@ -57,6 +57,6 @@ def shadow(
     limit: Limit = 50, as_json: AsJson = False, workspace: Within = "default", stack: Stack = None
 ) -> None:
     """Compare shadow turns with the live ones."""
-    from heeler.cli.threads import run_shadow
+    from heeler.cli.shadow import run_shadow
 
     run_shadow(limit, as_json, workspace, stack)
