@@ -10,6 +10,9 @@ ACTIONLINT := .tools/actionlint/bin/actionlint
 SEEDS ?= 200
 FUZZ_SECONDS ?= 60
 
+# Container images often set this, and then each process that a test starts compiles every library afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help setup demo test test-github test-browser test-faults test-install test-model
 .PHONY: sim fuzz bench openapi surface lint lint-workflows format clean
 
