@@ -26,6 +26,7 @@ class Process:
         self._world = world
         self._table, self._queue = world.backends.table, world.backends.queue
         self._throttled = 0
+        self._sending_since = None
         self.due = self._table.due
         backends = replace(world.backends, table=self, queue=self)
         self.app = App(backends, world.environment, observer=world.pulls.swept)
@@ -39,11 +40,11 @@ class Process:
             raise Killed
 
     def get(self, key):
-        self._admit("read")
+        self._before_a_read()
         return self._table.get(key)
 
     def query(self, *args, **options):
-        self._admit("read")
+        self._before_a_read()
         return self._table.query(*args, **options)
 
     def commit(self, writes):
@@ -60,6 +61,8 @@ class Process:
             world.note(f"lost a race to commit {shown}", count="lost races")
             raise
         world.note(f"commit {shown}", count="commits")
+        if "action" in kinds:
+            self._sending_since = self.began if '"state":"executing"' in data else None
         world.owner.has_news |= "waiting" in kinds
         world.strike(fault, "after")
         if fault == "commit made but reported failed":
@@ -82,6 +85,12 @@ class Process:
                     delays = [message.delay]
             for delay in delays:
                 world.enqueue(lane, message._replace(delay=min(delay, 900)))
+
+    def _before_a_read(self):
+        """No lease runs out between its last check and the send. No lease can cover that moment."""
+        fault = self._admit("read")
+        if not (self._sending_since == self.began and fault == "lease expired before a read"):
+            self._world.strike(fault, "before")
 
     def _admit(self, point, weight=1):
         """Throttling comes in bursts, so that the handling of one error may meet the next."""

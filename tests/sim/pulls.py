@@ -28,6 +28,11 @@ _TURNS = [
 ]
 
 
+def _refuses(agent, turn):
+    """GitHub does not say why Copilot failed, so a failure within two minutes counts as a refusal."""
+    return turn.fault == "quota" or (turn.fault and isinstance(agent, Copilot) and agent.takes < 121)
+
+
 class Pulls:
     def __init__(self, world):
         self.repo = world.github.repo(REPO)
@@ -86,7 +91,7 @@ class Pulls:
         """A refusal spends nothing, so an agent that refused for ever would never let the world settle."""
         while True:
             turn = self._world.random.choice(choices)
-            if turn and turn.fault == "quota":
+            if turn and _refuses(self.agents[pull.number], turn):
                 if not self._world.storming:
                     continue
                 self.progress[pull.number].append(self._world.line + 1)

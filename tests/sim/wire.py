@@ -65,6 +65,7 @@ class Wire:
     def __init__(self, world):
         self.writes = []
         self._world = world
+        self._down_until = 0
 
     @contextmanager
     def tapped(self):
@@ -98,7 +99,7 @@ class Wire:
         world = self._world
         world.process.check_alive()
         is_write = method != "GET" and target != "/token"
-        fault = world.fault("write" if is_write else "request") or ""
+        fault = self._fault("write" if is_write else "request")
         world.strike(fault, "before")
         # As with a real connection, nothing is sent or heard once the deadline has passed.
         attempt.seconds_left()
@@ -117,6 +118,17 @@ class Wire:
         if failure == "rate-limited":
             return 429, {"retry-after": "60"}, _LATER
         return (502, {}, _LATER) if failure == "failed" else reply
+
+    def _fault(self, point):
+        """An outage fails every request, for a while or until the faults stop."""
+        world = self._world
+        if world.storming and world.now < self._down_until:
+            return "failed"
+        fault = world.fault(point) or ""
+        if fault.startswith("outage"):
+            self._down_until = world.now + world.random.choice([30, 120, 600])
+            return f"{fault} failed"
+        return fault
 
     def _github(self, method, target, headers, body):
         lowered = {name.lower(): value for name, value in headers.items()}
