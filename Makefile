@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 60
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help setup demo test test-github test-browser test-faults test-install test-model
-.PHONY: sim fuzz bench openapi surface lint lint-workflows format clean
+.PHONY: coverage sim fuzz bench openapi surface lint lint-workflows format clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  make %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -41,6 +41,12 @@ test-install: $(READY) $(WHEELS).ready ## Build the package, install it afresh, 
 
 test-model: $(READY) $(MODEL)/smollm2.gguf ## Run the prompt engine against a real small model; needs micromamba
 	LLAMA_SERVER=$(MODEL)/bin/llama-server MODEL_FILE=$(MODEL)/smollm2.gguf $(BIN)/pytest -q -m model tests/model
+
+# The fault matrix is left out: it is the slowest part, and should not be what a branch is covered by.
+coverage: $(READY) ## Run the tests, and hold branch coverage to its floors
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/e2e/test_faults.py \
+		-p tests.branches.children --cov --cov-report json:.tools/coverage.json
+	$(BIN)/python -m tests.branches.floors .tools/coverage.json
 
 sim: $(READY) ## Simulate the whole system under faults; takes SEEDS=number, or SEED=one to replay it
 ifdef SEED

@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -13,6 +14,11 @@ settings.load_profile("steady")
 
 # A shell's background job inherits Ctrl-C as ignored, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """What is loaded by now lives to the end, so the garbage collector need not walk it again and again."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

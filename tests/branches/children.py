@@ -1,0 +1,26 @@
+"""A pytest plugin that measures the confined children too, where Lua and templates run.
+
+A child inherits no environment and ends by being killed, so coverage's own support for subprocesses sees
+nothing of it. Here each child saves its data whenever it stops its timer, which it does after each call.
+"""
+
+MEASURE = """\
+import coverage, signal
+measured = coverage.Coverage(
+    data_file={data!r}, data_suffix=True, config_file=False, branch=True, include={ours!r}
+)
+measured.start()
+def setitimer(which, seconds, real=signal.setitimer):
+    real(which, seconds)
+    if not seconds:
+        measured.save()
+signal.setitimer = setitimer
+"""
+
+
+def pytest_configure(config):
+    from heeler.core import confined  # only now is its import measured
+
+    root = config.rootpath
+    measure = MEASURE.format(data=str(root / ".coverage"), ours=str(root / "shared" / "heeler" / "*"))
+    confined._BOOTSTRAP = measure + confined._BOOTSTRAP

@@ -1,0 +1,30 @@
+"""Holds branch coverage to its floors: `python -m tests.branches.floors REPORT`, with coverage's JSON.
+
+Only branches count. Coverage's own percentage mixes in statements, and comes out higher.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+FLOORS = {"heeler/keepalive/": 90, "heeler/conveyor/": 90, "heeler/runs/": 90, "heeler/trees/": 90, "": 80}
+
+
+def percent(report, folder):
+    files = [file["summary"] for path, file in report["files"].items() if folder in path]
+    return 100 * sum(f["covered_branches"] for f in files) / sum(f["num_branches"] for f in files)
+
+
+def main(path):
+    report = json.loads(Path(path).read_text())
+    reached = {folder: percent(report, folder) for folder in FLOORS}
+    for folder, floor in FLOORS.items():
+        verdict = "" if reached[folder] >= floor else "  TOO LOW"
+        sys.stdout.write(
+            f"{folder or 'all':20} {reached[folder]:5.1f}% of branches, floor {floor}%{verdict}\n"
+        )
+    return int(any(reached[folder] < floor for folder, floor in FLOORS.items()))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
