@@ -81,3 +81,13 @@ def test_a_file_in_utf_16_is_read_and_so_is_its_subtree(tmp_path, encoding):
 def test_require_any_is_taken_to_mean_require_one():
     [fault] = faults('BT.parallel({ policy = "require_any" }, { BT.wait(1) })')
     assert fault.endswith('Did you mean "require_one"?')
+
+
+def test_a_lazy_subtree_is_checked_once_if_it_is_at_hand(tmp_path):
+    refs = ", ".join(f'BT.subtree_ref("{name}", {{ lazy = true }})' for name in ("t", "inner", "stored"))
+    (tmp_path / "t.lua").write_text(f'return BT.tree("t", {{ {refs} }})')
+    (tmp_path / "inner.lua").write_text(
+        f'return BT.tree("inner", {{ {refs},\nBT.action({{ fn = "yess" }}) }})'
+    )
+    [fault] = check_file(tmp_path / "t.lua", leaves=LEAVES)
+    assert str(fault) == f'{tmp_path}/inner.lua:2: unknown fn "yess". Did you mean "yes"?'

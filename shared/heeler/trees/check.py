@@ -14,7 +14,8 @@ from heeler.trees.nodes.base import Node
 from heeler.trees.nodes.composites import Tree
 from heeler.trees.nodes.decorators import Contract
 from heeler.trees.nodes.requests import Effect, Propose, Tool
-from heeler.trees.sources import Folder, Resolver, read_source
+from heeler.trees.nodes.subtree import SubtreeRef
+from heeler.trees.sources import Folder, Resolver, Source, read_source
 
 
 def check(
@@ -28,13 +29,24 @@ def check(
     actions: Collection[str] | None = None,
 ) -> list[Fault]:
     """In order of file and line; `str(fault)` is fit to print. A set of names left as None is not checked."""
-    _, tree, faults = examine(source, origin, resolver, LUA_SECONDS)
-    if tree is not None:
-        known = {"fn": leaves, "tool": tools, "effect": effects, "action": actions}
+    known = {"fn": leaves, "tool": tools, "effect": effects, "action": actions}
+    faults: list[Fault] = []
+    waiting, seen = [Source(source, origin)], {origin}
+    while waiting:
+        _, tree, refusals = examine(*waiting.pop(), resolver, LUA_SECONDS)
+        faults += refusals
+        if tree is None:
+            continue
+        faults += mismatches.find(tree, leaves or {})
         for node in tree.walk():
             messages = [*_unknown_names(node, known), *_unknown_types(node)]
+            try:
+                if (lazy := _lazy_source(node, resolver)) and lazy.origin not in seen:
+                    waiting.append(lazy)
+                    seen.add(lazy.origin)
+            except TreeError as error:
+                messages.append(str(error))
             faults += [Fault(node.origin, node.line, message) for message in messages]
-        faults += mismatches.find(tree, leaves or {})
     return sorted(set(faults))
 
 
@@ -62,6 +74,11 @@ def check_file(
         actions=actions,
     )
     return [fault._replace(origin=str(path.parent / fault.origin)) for fault in faults]
+
+
+def _lazy_source(node: Node, resolver: Resolver | None) -> Source | None:
+    """One that is not at hand is no fault: it may be stored by the time that its node begins."""
+    return resolver.tree(node.tree) if resolver and isinstance(node, SubtreeRef) and node.lazy else None
 
 
 def _unknown_names(node: Node, known: Mapping[str, Collection[str] | None]) -> Iterator[str]:
