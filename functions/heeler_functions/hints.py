@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from heeler.app.application import App
 from heeler.conveyor.records import Action
-from heeler.core.errors import HeelerError, explain
+from heeler.core.errors import HeelerError, explain, unexpected
 from heeler.core.logs import logged_with
 from heeler.store.limits import check_key
 from heeler.store.table import Key
@@ -47,8 +47,9 @@ def _follow(app: App, message: SQSRecord) -> None:
         try:
             app.engine.worker.handle(key)
         except Exception as error:
-            unexpected = None if isinstance(error, HeelerError) else error
-            log.error("Work on %s is left for later: %s", key.partition, explain(error), exc_info=unexpected)
+            log.error(
+                "Work on %s is left for later: %s", key.partition, explain(error), exc_info=unexpected(error)
+            )
             raise
 
 

@@ -322,7 +322,7 @@ def test_a_message_does_not_change_by_the_minute(row):
 
 
 def test_a_long_list_of_checks_is_cut_short():
-    assert Pr().ci(*[State.FAILED] * 8).look().message.endswith("check 5 and 3 more).")
+    assert Pr().ci(*[State.FAILED] * 8).look().message.endswith("check 5, and 3 more).")
 
 
 def test_a_trusted_supervisors_history_is_taken_over_but_not_its_new_work():

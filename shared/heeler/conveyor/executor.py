@@ -13,7 +13,7 @@ from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal,
 from heeler.conveyor.moves import Move
 from heeler.conveyor.records import Action, State
 from heeler.conveyor.waiting import announce, report_back
-from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.core.errors import HeelerError, RetryLater, explain, unexpected
 from heeler.core.validation import validate
 from heeler.core.values import Json
 from heeler.runs.work import Duty
@@ -120,7 +120,7 @@ class _Write:
         cause = f"It could not be looked for. {explain(error)}"
         if now >= since + LOOKING_TIME:
             return self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
-        log.warning("%s: %s", action.title, cause, exc_info=None if isinstance(error, HeelerError) else error)
+        log.warning("%s: %s", action.title, cause, exc_info=unexpected(error))
         soonest, latest = _LOOK_AGAIN
         wait = error.seconds if isinstance(error, RetryLater) else min(now - since, latest)
         due_at = min(now + max(wait, soonest), since + LOOKING_TIME)
@@ -155,7 +155,7 @@ class _Write:
                 "%s: the outcome is in doubt: %s",
                 self._action.title,
                 explain(error),
-                exc_info=None if isinstance(error, HeelerError) else error,
+                exc_info=unexpected(error),
             )
             now = self._workspace.now()  # nothing more will be sent, so the lease ends here
             self._workspace.commit([Save(self._action.but(error=explain(error), lease_ends=now, due_at=now))])

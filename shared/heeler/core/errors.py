@@ -33,3 +33,8 @@ def explain(error: Exception) -> str:
     if isinstance(error, HeelerError):
         return str(error)
     return f"Unexpected {type(error).__name__}; the log has the traceback."
+
+
+def unexpected(error: Exception) -> Exception | None:
+    """For a log's `exc_info`: an expected failure needs no traceback."""
+    return None if isinstance(error, HeelerError) else error

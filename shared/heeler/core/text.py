@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 from heeler.core.errors import UsageError
@@ -65,6 +66,11 @@ def look_alike(text: str, where: str = "The line") -> str:
         return ""
     name = unicodedata.name(found[0], "line break").lower()
     return f" {where} holds U+{ord(found[0]):04X} ({name}). Type that part again, in plain characters."
+
+
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    """Of many, the first `most` and then how many more there are."""
+    return [*items[:most], f"and {len(items) - most} more"] if len(items) > most else list(items)
 
 
 def counted(number: int, noun: str) -> str:

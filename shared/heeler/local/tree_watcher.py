@@ -12,7 +12,7 @@ from watchdog.observers.polling import PollingObserver
 
 from heeler.app.application import App
 from heeler.app.features.trees import Trees
-from heeler.core.errors import HeelerError, UsageError, explain
+from heeler.core.errors import UsageError, explain, unexpected
 
 log = logging.getLogger(__name__)
 
@@ -85,5 +85,4 @@ def _sync(trees: Trees) -> None:
     try:
         trees.sync()
     except Exception as error:
-        unexpected = None if isinstance(error, HeelerError) else error
-        log.warning("The trees stay as they were: %s", explain(error), exc_info=unexpected)
+        log.warning("The trees stay as they were: %s", explain(error), exc_info=unexpected(error))

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from heeler.core.errors import HeelerError, RetryLater, did_you_mean, explain
+from heeler.core.errors import HeelerError, RetryLater, did_you_mean, explain, unexpected
 from heeler.core.validation import validate
 from heeler.core.values import Json
 from heeler.runs import signals
@@ -166,7 +166,7 @@ def _failed(kind: EffectKind[Any], call: Call, error: Exception) -> None:
         call.tries,
         kind.tries,
         explain(error),
-        exc_info=None if isinstance(error, HeelerError) else error,
+        exc_info=unexpected(error),
     )
     if call.tries >= kind.tries:
         _end(call, Finding(None), explain(error))

@@ -3,6 +3,7 @@
 import logging
 
 from heeler.core.errors import did_you_mean
+from heeler.core.text import first_few
 from heeler.runs.catalogue import Catalogue, NoSuchTree
 from heeler.runs.versions import Version, stored_tree, stored_versions, succeed
 from heeler.store.records import Change
@@ -68,7 +69,4 @@ def _diff(catalogue: Catalogue, workspace: Workspace, name: str, new: Definition
         old = catalogue.find(workspace, name)
     except TreeError:
         return []  # a version that no longer loads must still be replaceable
-    lines = diff(old, new) if old and new else []
-    if len(lines) > _MAX_DIFF_LINES:
-        lines[_MAX_DIFF_LINES:] = [f"and {len(lines) - _MAX_DIFF_LINES} more"]
-    return lines
+    return first_few(diff(old, new), _MAX_DIFF_LINES) if old and new else []

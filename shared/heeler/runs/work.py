@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.core.errors import HeelerError, RetryLater, explain, unexpected
 from heeler.core.values import digest
 from heeler.store.queue import MAX_DELAY, Lane, Message
 from heeler.store.records import Address, Drop, Record, Save, Work
@@ -133,7 +133,7 @@ class Worker:
             item.key.partition,
             delay,
             explain(error),
-            exc_info=None if isinstance(error, HeelerError) else error,
+            exc_info=unexpected(error),
         )
         self._put_off(replace(item, failures=failures), delay)
         if gives_up:

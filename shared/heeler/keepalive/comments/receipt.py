@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from heeler.core.text import counted
+from heeler.core.text import counted, first_few
 from heeler.keepalive.ledger import Ledger, Task
 from heeler.keepalive.quoting import Quoter
 from heeler.keepalive.snapshot import Snapshot
@@ -75,5 +75,4 @@ def _added(pattern: re.Pattern[str], file: ChangedFile) -> int:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMES} more" if len(names) > _MAX_NAMES else ""
-    return ", ".join(names[:_MAX_NAMES]) + more
+    return ", ".join(first_few(names, _MAX_NAMES))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from heeler.keepalive.doctor.findings import Finding, Level
-from heeler.keepalive.doctor.workflows import DISPATCH_TYPE, WorkflowFile
+from heeler.keepalive.doctor.workflows import WorkflowFile
 from heeler.keepalive.profiles import Agent
 from heeler.keepalive.settings import Settings
+from heeler.keepalive.writes import DISPATCH_TYPE
 
 _CLAUDE_ACTION = "anthropics/claude-code-action"
 _ALLOWED_BOTS = re.compile(r"allowed_bots:(.*)")

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from heeler.keepalive.doctor.findings import Finding, Level
+from heeler.keepalive.writes import DISPATCH_TYPE
 from heeler.services.github.errors import Forbidden, UnreadableFile
 from heeler.services.github.reader import Reader
 
-DISPATCH_TYPE = "codex-pr-comment-command"
 MAX_FILES = 60
 """Each costs a request."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from typing import ClassVar
 
-from heeler.core.text import clip
+from heeler.core.text import clip, first_few
 from heeler.core.values import digest
 from heeler.keepalive.attempts import Dispatch, Outcome
 from heeler.keepalive.ledger import Ledger, Standing
@@ -142,8 +142,6 @@ def summary_of(ledger: Ledger) -> Summary | None:
         return None
     beneath = (standing.reason is Reason.NEEDS_HUMAN and ledger.escalation) or standing
     dropped = [clip(task.text, 200) for task in ledger.tasks if not task.listed and not task.done]
-    if len(dropped) > _DROPPED_SHOWN:
-        dropped[_DROPPED_SHOWN:] = [f"and {len(dropped) - _DROPPED_SHOWN} more"]
     return Summary(
         repo=ledger.repo,
         number=ledger.number,
@@ -159,7 +157,7 @@ def summary_of(ledger: Ledger) -> Summary | None:
         tasks_done=ledger.tasks_done,
         tasks_total=len(ledger.tasks),
         checklist=digest([[task.key, task.listed] for task in ledger.tasks])[:24],
-        dropped=tuple(dropped),
+        dropped=tuple(first_few(dropped, _DROPPED_SHOWN)),
     )
 
 

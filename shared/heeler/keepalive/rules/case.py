@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from heeler.core.text import clip, counted
+from heeler.core.text import clip, counted, first_few
 from heeler.keepalive.ci import Check
 from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.profiles import Agent
@@ -100,4 +100,4 @@ def near_misses(pr: Snapshot) -> str:
 
 
 def _some(items: set[str]) -> str:
-    return ", ".join(sorted(items)[:5]) + (f" and {len(items) - 5} more" if len(items) > 5 else "")
+    return ", ".join(first_few(sorted(items), 5))
