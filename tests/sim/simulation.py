@@ -56,8 +56,16 @@ def simulate(seed):
         world = World(seed, mix_of(seed), Path(folder), backends)
         with world.wire.tapped(), world.hearing_the_log():
             _play(world)
-            breaches = {check.__name__: found for check in INVARIANTS if (found := list(check(world)))}
+            breaches = {check.__name__: found for check in INVARIANTS if (found := _breaches(check, world))}
     return Outcome(seed, breaches, world.counts, world.trace)
+
+
+def _breaches(check, world):
+    """A check that raises fails its seed, and does not end a long run."""
+    try:
+        return list(check(world))
+    except Exception:
+        return [traceback.format_exc()]
 
 
 def _play(world):

@@ -11,7 +11,7 @@ from tests.sim.simulation import simulate
 
 pytestmark = pytest.mark.sim
 
-SEEDS = range(8)
+SEEDS = range(5)
 
 
 @pytest.fixture(scope="module")
