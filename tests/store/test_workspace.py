@@ -5,10 +5,11 @@ import pytest
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json
 from heeler.store.blobs import MissingBlob
+from heeler.store.encoding import UnreadableRecord
 from heeler.store.queue import MAX_DELAY, Lane
 from heeler.store.records import Address, Drop, Save, Work
 from heeler.store.table import MAX_ITEM_BYTES, Conflict, Key, Put, StoreError
-from heeler.store.workspace import UnreadableRecord, Workspace, hint_for, hinted_key
+from heeler.store.workspace import Workspace, hint_for, hinted_key
 from tests.store.opened import backends, on_every_backend, raising  # noqa: F401
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeVar
 from heeler.conveyor import audit
 from heeler.conveyor.audit import Anchor, Seal, Unsealed
 from heeler.conveyor.records import Action, AuditEntry
+from heeler.store.encoding import UnreadableRecord
 from heeler.store.records import Part, Record
 from heeler.store.table import Item
-from heeler.store.workspace import UnreadableRecord, Workspace
+from heeler.store.workspace import Workspace
 
 R = TypeVar("R", bound=Record)
 

@@ -1,0 +1,113 @@
+"""The shape of everything that is stored as JSON, and the changes to one that would strand old data."""
+
+import math
+
+from heeler.app.record_kinds import record_kinds
+from heeler.keepalive.memory import Memory
+from heeler.keepalive.settings import Settings
+from heeler.notify.push import Subscription
+from heeler.prompts.orders import Order
+from heeler.services.github.models import Comment
+from heeler.trees import definition
+from heeler.trees.catalogue import node_types
+from heeler.workflow.ask_task import AskAndWait
+from heeler.workflow.pull_task import DrivePull
+from heeler.workflow.tree_task import RunTree
+
+_AT_MOST = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+_AT_LEAST = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_EXACTLY = ("pattern", "format")
+
+
+def current_shapes(engine):
+    """By name. Records and nodes have a format. The rest lie inside records, and are never upgraded."""
+    features = engine.features
+    inside = {
+        **{f"action {kind.name}": kind.arguments for kind in engine.conveyor.proposals.kinds},
+        **{f"effect {kind.name}": kind.arguments for feature in features for kind in feature.effects()},
+        **{f"tool {tool.name}": tool.arguments for tool in engine.tools.all()},
+        **{f"settings {name}": model for feature in features for name, model in feature.SETTINGS.items()},
+        "settings of the keepalive": Settings,
+        "task ask": AskAndWait,
+        "task pull_request": DrivePull,
+        "task tree": RunTree,
+        "a rendered model call": Order,
+        "a posted comment": Comment,
+        "a push subscription": Subscription,
+        "the memory marker": Memory,
+    }
+    return {
+        **{f"record {kind}": shape_of(model, model.FORMAT) for kind, model in record_kinds().items()},
+        **{f"node {name}": shape_of(model, definition.FORMAT) for name, model in node_types().items()},
+        **{f"leaf {name}": {"fields": {}} for feature in features for name in feature.leaves()},
+        **{name: shape_of(model) for name, model in inside.items()},
+    }
+
+
+def shape_of(model, format=None):
+    """Each field by its path: the values that it takes, and the bounds on them."""
+    schema, fields = model.model_json_schema(), {}
+
+    def walk(part, path, within):
+        facts = fields.setdefault(path, {"is": []})
+        if name := part.get("$ref", "").rpartition("/")[2]:
+            if name not in within:
+                return walk(schema["$defs"][name], path, {*within, name})
+            part = {"type": "object"}
+        facts |= {bound: part[bound] for bound in (*_AT_MOST, *_AT_LEAST, *_EXACTLY) if bound in part}
+        if options := part.get("anyOf") or part.get("oneOf"):
+            return [walk(option, path, within) for option in options]
+        values = [part["const"]] if "const" in part else part.get("enum", ())
+        kind = part.get("type", "any")
+        facts["is"] = sorted({*facts["is"], *([f"{kind} {value}" for value in values] or [kind])})
+        for name, field in part.get("properties", {}).items():
+            walk(field, f"{path}.{name}", within)
+            if name in part.get("required", ()):
+                fields[f"{path}.{name}"]["required"] = True
+        members = [
+            part.get("items"),
+            part.get("additionalProperties"),
+            *part.get("patternProperties", {}).values(),
+        ]
+        for member in filter(lambda member: isinstance(member, dict), members):
+            walk(member, f"{path}.*", within)
+        for number, member in enumerate(part.get("prefixItems", ())):
+            walk(member, f"{path}.{number}", within)
+
+    walk(schema, "", set())
+    return {"fields": fields} | ({"format": format} if format else {})
+
+
+def faults(released, current):
+    for name, old in released.items():
+        if (new := current.get(name)) is None:
+            yield f"{name} is gone, but stored data may name it"
+        elif new.get("format", 0) < old.get("format", 0):
+            yield f"{name} has a lower FORMAT than was released"
+        elif new.get("format") == old.get("format"):
+            changes = list(_narrowings(old["fields"], new["fields"]))
+            # A release would take a record with more in it for a damaged one, and not for a newer one.
+            if name.startswith("record ") and not changes:
+                paths = {*old["fields"], *new["fields"]}
+                changes = [f"{it} changed" for it in paths if old["fields"].get(it) != new["fields"].get(it)]
+            advice = "Raise its FORMAT" if "format" in old else "Keep it, and add a new name"
+            yield from (f"{name}: {change}. {advice}" for change in sorted(changes))
+
+
+def _narrowings(old, new):
+    for path, was in old.items():
+        if (now := new.get(path)) is None:
+            yield f"{path} is gone"
+            continue
+        for value in was["is"]:
+            if not {value, value.split()[0], "any", value.replace("integer", "number")} & {*now["is"]}:
+                yield f"{path} no longer takes {value}"
+        if (
+            any(now.get(bound, math.inf) < was.get(bound, math.inf) for bound in _AT_MOST)
+            or any(now.get(bound, -math.inf) > was.get(bound, -math.inf) for bound in _AT_LEAST)
+            or any(now.get(bound) not in (None, was.get(bound)) for bound in _EXACTLY)
+        ):
+            yield f"{path} has tighter bounds"
+    for path, now in new.items():
+        if now.get("required") and path.rpartition(".")[0] in old and not old.get(path, {}).get("required"):
+            yield f"{path} has no default"
