@@ -1,4 +1,4 @@
-"""Counts the AWS requests that the keepalive makes, and prices a month of them for docs/operating.md."""
+"""Counts the AWS requests that the keepalive makes, and prices a month of them for docs/performance.md."""
 
 import math
 import sys

@@ -1,1 +1,1 @@
-"""The HTTP API and the phone app's files. docs/api.md says how to add a route."""
+"""The HTTP API and the phone app's files. docs/extending.md says how to add a route."""
