@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.sim.command import main
 from tests.sim.simulation import simulate
 
 pytestmark = pytest.mark.sim
@@ -42,3 +43,9 @@ def test_a_seed_plays_the_same_twice(outcomes):
 
 def test_seeds_differ(outcomes):
     assert len({one.digest for one in outcomes}) == len(SEEDS)
+
+
+def test_two_jobs_come_to_the_same_totals(outcomes, capsys):
+    assert main(["--seeds", "2", "--jobs", "2"]) == 0
+    commits = sum(one.counts["commits"] for one in outcomes[:2])
+    assert f" {commits:,}  commits\n" in capsys.readouterr().out

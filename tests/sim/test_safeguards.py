@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sim import safeguards
-from tests.sim.__main__ import main
+from tests.sim.command import main
 from tests.sim.simulation import simulate
 
 pytestmark = pytest.mark.sim
