@@ -83,4 +83,4 @@ def _command(seed):
 
 
 def _say(*lines):
-    print(*lines, sep="\n", flush=True)
+    print(*lines, sep="\n", flush=True)  # noqa: T201
