@@ -54,6 +54,7 @@ def test_tab_completes_commands_flags_choices_and_files(shell, tmp_path):
     name, line = re.search(rf"In ~/(\S*{shell}[^\s,:]*).*?: +(.*)", advice).groups()
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text(("autoload -Uz compinit; compinit -u\n" if shell == "zsh" else "") + line)
+    (tmp_path / ".zshenv").write_text("skip_global_compinit=1\n")  # Ubuntu's own can stop to ask a question
     (tmp_path / "body.md").touch()
     # With no manual pages to read, fish starts no background job that would outlive the test.
     (tmp_path / ".local/share/fish/generated_completions").mkdir(parents=True)
