@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 from heeler.core.values import digest
 from heeler.keepalive.attempts import Attempt, Outcome, Refusal, Sign, Start
-from heeler.keepalive.attempts import Dispatch as Dispatch
 from heeler.keepalive.body.task_text import task_key
 from heeler.keepalive.heads import OnHead
 from heeler.keepalive.reasons import Reason
