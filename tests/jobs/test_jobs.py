@@ -99,6 +99,8 @@ def test_a_cancelled_job_withdraws_its_card_and_stays_ended(shop):
     assert (shop.state(job), shop.waiting, shop.news, shop.thread.live) == ("cancelled", [], [], ())
     with pytest.raises(WrongPhase, match="has ended"):
         shop.steer.resume(shop.workspace, job)
+    with pytest.raises(WrongPhase, match="for good"):
+        shop.app.engine.operations.resume(shop.workspace, job)
 
 
 class Killed(BaseException):

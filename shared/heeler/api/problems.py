@@ -12,8 +12,8 @@ from heeler.api.shapes import View
 from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.core.logs import masked
 from heeler.store.blobs import MissingBlob
+from heeler.store.encoding import UnreadableRecord
 from heeler.store.table import Conflict, LimitExceeded, StoreError
-from heeler.store.workspace import UnreadableRecord
 
 log = logging.getLogger(__name__)
 

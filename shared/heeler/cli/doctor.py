@@ -1,5 +1,6 @@
 """`heeler doctor`."""
 
+import logging
 import sys
 from contextlib import suppress
 from dataclasses import asdict
@@ -68,6 +69,7 @@ def _agrees(missing: list[NewLabel]) -> bool:
 
 
 def _create(app: App, missing: list[NewLabel], *, quietly: bool) -> bool:
+    logging.getLogger("heeler").setLevel(logging.WARNING)  # it prints what the executor would log
     all_made = True
     for label in missing:
         action = carry_out(app, CreatingLabel.name, label.model_dump())

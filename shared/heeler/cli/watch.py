@@ -3,11 +3,13 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from heeler.access.public_url import public_url
 from heeler.app.application import App
 from heeler.app.features.trees import Trees
 from heeler.cli.opening import opened, operator_settings
@@ -75,7 +77,7 @@ def run_watch(
                 return _hand_over(app, repos, settings, stack)
             if once:
                 app.engine.feature(Trees).sync()
-                faults = look_now(app, Host(app), repos, settings, printer)
+                faults = look_now(app, Host(app), repos, settings, printer, time.sleep)
                 for fault in faults:
                     printer.fault(fault)
                 return 1 if printer.faulted else 0
@@ -88,7 +90,7 @@ def _dry_run(app: App, repos: Sequence[str], settings: Layer, show: Callable[[Sw
     status = 0
     for workspace, its_repos in by_workspace(app.workspace, repos):
         watches = [Watch(repo=repo, place=place_of(repo), settings=settings) for repo in its_repos]
-        for sweep in app.engine.keepalive.survey_all(workspace, watches):
+        for sweep in app.engine.keepalive.survey_all(workspace, watches, time.sleep):
             show(sweep)
             status |= bool(sweep.faults)
     return status
@@ -118,6 +120,7 @@ def _for_good(app: App, repos: Sequence[str], settings: Layer, port: int | None)
             log.info("Webhooks are served at %s/webhook.", url)
         else:
             log.info("Polling only. To take webhooks at %s/webhook too, set HEELER_WEBHOOK_SECRET.", url)
+        log.info("To open the app at %s, run: heeler pair", public_url(app.workspace))
         Host(app).run(stop)
     return 0 if len(watched) == len(repos) else 1
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from heeler.core.errors import UsageError
+from heeler.core.text import first_few
 from heeler.core.values import Json
 
 M = TypeVar("M", bound=BaseModel)
@@ -22,9 +23,7 @@ def validate(model: type[M], data: Json, subject: str) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        faults = [_word(fault) for fault in error.errors()]
-        if len(faults) > _MAX_FAULTS:
-            faults[_MAX_FAULTS:] = [f"and {len(faults) - _MAX_FAULTS} more"]
+        faults = first_few([_word(fault) for fault in error.errors()], _MAX_FAULTS)
         words = "; ".join(faults)
         raise Invalid(f"{subject}: {words}{'' if words.endswith('?') else '.'}") from None
 

@@ -15,7 +15,7 @@ def wake_at_end(head: Head, record: Work) -> list[Change]:
     if sleeper in head.sleepers:
         return []
     due_at = head.due_at if head.status is Status.RUNNING else head.ended_at
-    return [Save(head.but(sleepers=(*head.sleepers, sleeper), due_at=due_at))]
+    return [Save(head.but(sleepers=(*head.sleepers, sleeper), resumable=False, due_at=due_at))]
 
 
 def wake_sleepers(workspace: Workspace, head: Head) -> None:

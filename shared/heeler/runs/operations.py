@@ -164,7 +164,7 @@ def can_resume(position: Position) -> bool:
     head, last, _ = position
     if head.status is Status.RUNNING:
         return head.paused
-    return last.interrupted is not None and len(last.interrupted) <= _MAX_INTERRUPTED
+    return head.resumable and last.interrupted is not None and len(last.interrupted) <= _MAX_INTERRUPTED
 
 
 def head_of(workspace: Workspace, run: str) -> Head:

@@ -101,6 +101,8 @@ class Head(Work):
     """Cancellations that did not fit in their step's commit."""
     sleepers: tuple[Sleeper, ...] = ()
     """Records to wake when it ends."""
+    resumable: bool = True
+    """False if a record acts on its end, as a job does, and would not hear of a second one."""
 
     @staticmethod
     def at(run: str) -> Address:
