@@ -2,11 +2,13 @@
 
 import errno
 import os
+import re
 import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,22 @@ def test_a_database_that_was_cut_short_is_named_and_the_advice_works(heeler, bac
     path.rename(heeler.home / "aside")
     assert heeler("import", backup).status == 0
     assert "a/b" in heeler("status").out
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"), [(Path.unlink, "no such blob"), (partial(os.truncate, length=9), "damaged")]
+)
+def test_a_harmed_blob_is_named_and_its_run_is_whole_once_it_is_back(heeler, harm, cause):
+    (tree := heeler.folder / "t.lua").write_text('return BT.tree("t", { BT.wait("go", { signal = "go" }) })')
+    run = re.search(r"runs resume (\w+)", heeler("tree", "run", str(tree)).err)[1]
+    [blob] = heeler.home.glob("blobs/*/*")
+    data = blob.read_bytes()
+    harm(blob)
+    assert is_one_line(heeler("runs", "inspect", run), 1, blob, cause, "backup")
+    blob.write_bytes(data)
+    heeler("runs", "signal", run, "go")
+    heeler("runs", "resume", run)
+    assert heeler("runs", "inspect", run, "--json").rows[0]["status"] == "success"
 
 
 @pytest.mark.parametrize("cut", [KeyboardInterrupt, StoreError("the disk is full")])

@@ -11,7 +11,6 @@ from heeler.core.clock import Clock
 from heeler.core.errors import HeelerError
 from heeler.core.values import Json, canonical
 from heeler.store.blobs import Blobs
-from heeler.store.encoding import UnreadableRecord as UnreadableRecord
 from heeler.store.encoding import check_known, decode, encode
 from heeler.store.queue import MAX_DELAY, Lane, Message, Queue
 from heeler.store.records import Address, Change, Drop, Expect, Indexed, Record, Save, Work
