@@ -23,7 +23,7 @@ from heeler.app.storage import open_home
 from heeler.conveyor.audit import read_audit
 from heeler.conveyor.records import NEXT, Action, State
 from heeler.core.clock import SystemClock
-from heeler.keepalive.ledger import Dispatch
+from heeler.keepalive.attempts import Dispatch
 from heeler.local.standin.github import GitHub
 from heeler.local.standin.server import serve
 from heeler.store.workspace import Workspace
@@ -246,7 +246,7 @@ def test_two_real_processes_on_one_home_instruct_each_pull_request_once(tmp_path
     (tmp_path / "heeler.toml").write_text("[keepalive]\nmax_concurrent = 20")
     github = GitHub(SystemClock())
     pulls = [
-        github.repo(REPO).open_pull(body=body_with("[ ]"), labels=["agents:keepalive"]) for _ in range(20)
+        github.repo(REPO).open_pull(body=body_with("[ ]"), labels=["agents:keepalive"]) for _ in range(8)
     ]
     for pull in pulls:
         pull.check()

@@ -149,7 +149,8 @@ def look(workspace: Workspace, reader: Reader, project: Project, number: int) ->
     alone = Look(project, snapshot, stored, ledger, ledger, decision, now, wants_round).deciding(decision)
     if not reaches(alone.case, agent_unavailable):
         return alone
-    return alone.among(read_fleet(workspace), read_turnstile(workspace))
+    turnstile = read_turnstile(workspace)
+    return alone.among(read_fleet(workspace), turnstile)
 
 
 def paused_by(workspace: Workspace, project: Project, number: int) -> str | None:

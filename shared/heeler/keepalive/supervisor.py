@@ -14,7 +14,7 @@ from heeler.core.errors import HeelerError, RetryLater, explain
 from heeler.core.settings import Layer
 from heeler.keepalive import wakes, writes
 from heeler.keepalive.github.access import GitHubAccess
-from heeler.keepalive.github.pace import MINUTE
+from heeler.keepalive.github.pace import MINUTE, Sleep, TooFast, patiently
 from heeler.keepalive.github.polling import Recollection
 from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.look import Look, look
@@ -109,25 +109,43 @@ class Supervisor:
         workspace.transact(changes)
         return Watch(repo=repo, place=place_of(repo), settings=settings)
 
-    def survey(self, workspace: Workspace, watch: Watch) -> Sweep:
-        return self.survey_all(workspace, [watch])[0]
+    def survey(self, workspace: Workspace, watch: Watch, sleep: Sleep | None = None) -> Sweep:
+        return self.survey_all(workspace, [watch], sleep)[0]
 
-    def survey_all(self, workspace: Workspace, watches: Sequence[Watch]) -> list[Sweep]:
+    def survey_all(
+        self, workspace: Workspace, watches: Sequence[Watch], sleep: Sleep | None = None
+    ) -> list[Sweep]:
         """Looks at every pull request that is opted in or has a run, and changes nothing.
 
         No plan is made until all are seen, since they share the agents' capacity.
+        With `sleep`, it keeps within GitHub's limit for a minute.
         """
-        return self._survey_some(workspace, iter(watches), inf)
+        return self._survey_some(workspace, iter(watches), inf, sleep)
 
-    def _survey_some(self, workspace: Workspace, watches: Iterator[Watch], enough: float) -> list[Sweep]:
+    def _survey_some(
+        self, workspace: Workspace, watches: Iterator[Watch], enough: float, sleep: Sleep | None
+    ) -> list[Sweep]:
         """Takes no further repository once it has seen enough pull requests."""
         sweeps: list[tuple[Sweep, Reader]] = []
         found: list[list[Look]] = []
         while sum(map(len, found)) < enough and (watch := next(watches, None)):
             sweeps.append((Sweep(watch.repo), self.github.reader(workspace, watch.repo, ask_once=True)))
-            found.append(_looks(workspace, watch, *sweeps[-1]))
-        _plan(workspace, sweeps, found)
+            found.append(self._looks(workspace, watch, *sweeps[-1], sleep))
+        _plan(workspace, sweeps, found, sleep)
         return [sweep for sweep, _ in sweeps]
+
+    def _looks(
+        self, workspace: Workspace, watch: Watch, sweep: Sweep, reader: Reader, sleep: Sleep | None
+    ) -> list[Look]:
+        try:
+            if sleep:
+                self.github.poll_wait(workspace, watch.repo)()  # starts the pacing
+            project = sweep.project = patiently(partial(read_project, reader, watch), sleep)
+            numbers = patiently(partial(_concerned, workspace, reader, project, sweep), sleep)
+        except HeelerError as error:
+            sweep.fail(watch.repo, error)
+            return []
+        return _each(sweep, {n: partial(look, workspace, reader, project, n) for n in numbers}, sleep)
 
     def plan(self, workspace: Workspace, project: Project, number: int, reader: Reader) -> Plan:
         return plan_for(share_out(workspace, [look(workspace, reader, project, number)])[0], reader)
@@ -136,15 +154,21 @@ class Supervisor:
         return next(self.sweep_all(workspace, [watch], hurry=hurry))
 
     def sweep_all(
-        self, workspace: Workspace, watches: Sequence[Watch], *, hurry: bool = False
+        self,
+        workspace: Workspace,
+        watches: Sequence[Watch],
+        *,
+        hurry: bool = False,
+        sleep: Sleep | None = None,
     ) -> Iterator[Sweep]:
         """Starts the runs that are missing, and pokes those with something to do, as it is iterated.
 
         With `hurry`, also those that are backing off after a failure.
         """
         left = iter(watches)
-        while sweeps := self._survey_some(workspace, left, _HELD_AT_ONCE):
+        while sweeps := self._survey_some(workspace, left, _HELD_AT_ONCE, sleep):
             yield from self._act_on(workspace, sweeps, hurry)
+            del sweeps  # before the next lot is read
 
     def _act_on(self, workspace: Workspace, sweeps: list[Sweep], hurry: bool) -> list[Sweep]:
         keep_seats(workspace, [plan.look for sweep in sweeps for plan in sweep.plans])
@@ -186,7 +210,9 @@ class Supervisor:
             return look(workspace, reader, project, number)
 
         jobs = {n: partial(look_if_room, n) for n in sorted(numbers, key=looked_at.__getitem__)}
-        looks = sorted(filter(None, _each(sweep, jobs, _POLL_THREADS)), key=lambda one: one.ledger.number)
+        looks = sorted(
+            filter(None, _each(sweep, jobs, None, _POLL_THREADS)), key=lambda one: one.ledger.number
+        )
         _plan(workspace, [(sweep, reader)], [looks])
         if left:
             # Repositories wait for the same moment, so the one that is most behind comes a little earlier.
@@ -228,37 +254,39 @@ class Supervisor:
         return [Save(ledger), *track(workspace, ledger), start]
 
 
-def _looks(workspace: Workspace, watch: Watch, sweep: Sweep, reader: Reader) -> list[Look]:
-    try:
-        project = sweep.project = read_project(reader, watch)
-        numbers = _concerned(workspace, reader, project, sweep)
-    except HeelerError as error:
-        sweep.fail(watch.repo, error)
-        return []
-    return _each(sweep, {number: partial(look, workspace, reader, project, number) for number in numbers})
-
-
-def _plan(workspace: Workspace, sweeps: Sequence[tuple[Sweep, Reader]], found: Sequence[list[Look]]) -> None:
+def _plan(
+    workspace: Workspace,
+    sweeps: Sequence[tuple[Sweep, Reader]],
+    found: Sequence[list[Look]],
+    sleep: Sleep | None = None,
+) -> None:
     shared = iter(share_out(workspace, [one for looks in found for one in looks]))
     for (sweep, reader), looks in zip(sweeps, found, strict=True):
         jobs = {one.ledger.number: partial(plan_for, one, reader) for one in islice(shared, len(looks))}
-        sweep.plans = _each(sweep, jobs)
+        sweep.plans = _each(sweep, jobs, sleep)
 
 
-def _each(sweep: Sweep, jobs: Mapping[int, Callable[[], T]], threads: int = _THREADS) -> list[T]:
+def _each(
+    sweep: Sweep, jobs: Mapping[int, Callable[[], T]], sleep: Sleep | None, threads: int = _THREADS
+) -> list[T]:
     """Runs a job for each pull request, side by side. One that fails becomes a fault of the sweep."""
-    results = []
-    with ThreadPoolExecutor(threads, "look") as pool:
-        outcomes = {number: pool.submit(job) for number, job in jobs.items()}
-        try:
-            for number, outcome in outcomes.items():
+    results, left = {}, dict(jobs)
+    pool = ThreadPoolExecutor(threads, "look")
+    try:
+        while left:
+            for number, outcome in {number: pool.submit(job) for number, job in left.items()}.items():
                 try:
-                    results.append(outcome.result())
+                    results[number] = outcome.result()
                 except Exception as error:
+                    if sleep and isinstance(error, TooFast):
+                        continue  # its reader keeps the replies that it has had
                     sweep.fail(f"{sweep.repo}#{number}", error)
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return results
+                del left[number]
+            if sleep and left:
+                sleep(MINUTE)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [results[number] for number in jobs if number in results]
 
 
 def _concerned(workspace: Workspace, reader: Reader, project: Project, sweep: Sweep) -> list[int]:

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 
 from heeler.app.application import App
-from heeler.local.lanes import InlineLanes, ThreadedLanes
+from heeler.local.lanes import Hold, InlineLanes, ThreadedLanes
 from heeler.local.triggers import schedule_event
 from heeler.store.queue import Received
 from heeler.store.table import Item, StoreError
@@ -38,7 +38,7 @@ class Host:
         self._app = app
         self._workers = workers
 
-    def drain(self) -> None:
+    def drain(self, hold: Hold | None = None) -> None:
         """Works until nothing of ours is due. With one worker it uses no threads, and is deterministic."""
         self._purge()
         hints: Counter[int] = Counter()  # by hash, which takes a fraction of a message's memory
@@ -47,8 +47,8 @@ class Host:
             hints[hash(message.body)] += 1
             return hints[hash(message.body)] <= MAX_HINTS
 
-        app = self._app
-        lanes = InlineLanes(app, admit) if self._workers == 1 else ThreadedLanes(app, self._workers, admit)
+        app, workers = self._app, self._workers
+        lanes = InlineLanes(app, admit, hold) if workers == 1 else ThreadedLanes(app, workers, admit, hold)
         try:
             self._drain(lanes)
         finally:

@@ -6,20 +6,34 @@ from contextlib import suppress
 from heeler.app.application import App
 from heeler.core.errors import HeelerError
 from heeler.core.settings import Layer
+from heeler.keepalive.github.pace import Sleep
 from heeler.keepalive.github_app.records import by_workspace
 from heeler.keepalive.supervisor import Sweep
 from heeler.keepalive.watches import Watch, watch_of
 from heeler.local.host import Host
+from heeler.local.lanes import Hold
+from heeler.store.queue import Lane
 from heeler.store.table import Conflict
 from heeler.store.workspace import Workspace
 
+PATIENCE = 600.0
+"""Seconds for which the runs wait for the pace. Without an end, their timers could keep a pass going."""
+
 
 def look_now(
-    app: App, host: Host, repos: Sequence[str], settings: Layer, show: Callable[[Sweep], None]
+    app: App,
+    host: Host,
+    repos: Sequence[str],
+    settings: Layer,
+    show: Callable[[Sweep], None],
+    sleep: Sleep | None = None,
 ) -> list[str]:
-    """Shows each repository's sweep. Returns what then went wrong with the writes that they led to."""
+    """Shows each repository's sweep. Returns what then went wrong with the writes that they led to.
+
+    With `sleep`, it keeps within GitHub's limit for a minute.
+    """
     groups = by_workspace(app.workspace, repos)
-    return [fault for group in groups for fault in _look_within(app, host, *group, settings, show)]
+    return [fault for group in groups for fault in _look_within(app, host, *group, settings, show, sleep)]
 
 
 def _look_within(
@@ -29,6 +43,7 @@ def _look_within(
     repos: Sequence[str],
     settings: Layer,
     show: Callable[[Sweep], None],
+    sleep: Sleep | None,
 ) -> list[str]:
     keepalive = app.engine.keepalive
     watches: list[Watch] = []
@@ -43,10 +58,13 @@ def _look_within(
             sweep.fail(repo, error)
             show(sweep)
     written_to: list[Watch] = []
-    for watch, sweep in zip(watches, keepalive.sweep_all(workspace, watches, hurry=True), strict=True):
+    waits = []
+    sweeps = keepalive.sweep_all(workspace, watches, hurry=True, sleep=sleep)
+    for watch, sweep in zip(watches, sweeps, strict=True):
+        waits += [keepalive.github.poll_wait(workspace, watch.repo)] if sweep.project else []
         written_to += [watch] if any(plan.writes for plan in sweep.plans) else []
         show(sweep)
-    host.drain()
+    host.drain(_keeping_pace(workspace, waits, sleep) if sleep else None)
     # No process will be there when sealing falls due. A conflict means that another one is sealing.
     with suppress(Conflict):
         app.engine.conveyor.sealer.seal(workspace)
@@ -54,7 +72,7 @@ def _look_within(
     # Reading back shows what failed, and leaves the next pass nothing to pay for but others' changes.
     faults = []
     for watch in written_to:
-        after = keepalive.survey(workspace, watch)
+        after = keepalive.survey(workspace, watch, sleep)
         ledgers = [plan.ledger for plan in after.plans]
         faults += [
             f"{one.name}: {one.latest.under_way} A later pass looks for it, and posts it if it is not there."
@@ -63,3 +81,16 @@ def _look_within(
         ]
         faults += [*after.faults, *(f"{one.name}: {one.problem.error}" for one in ledgers if one.problem)]
     return faults
+
+
+def _keeping_pace(workspace: Workspace, waits: Sequence[Callable[[], float]], sleep: Sleep) -> Hold:
+    """Work waits before it begins, so that no lease runs out meanwhile and no write is held back."""
+    give_up_at = workspace.now() + PATIENCE
+
+    def hold(lane: Lane) -> None:
+        while lane is not Lane.TICK and workspace.now() < give_up_at:  # a tick makes no request
+            if not (seconds := max((wait() for wait in waits), default=0)):
+                return
+            sleep(max(seconds, 0.01))
+
+    return hold

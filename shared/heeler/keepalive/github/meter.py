@@ -39,7 +39,7 @@ class Tally:
         self._read_at = self._counted_at = -inf
         self.used_at = workspace.now()
         self.pace: Pace | None = None
-        """Only once the process polls. A single pass cannot come back for what it was refused."""
+        """Only once the process polls, or makes a pass that can wait. Others could not ask again."""
 
     def keep_pace(self) -> None:
         if self.pace:

@@ -2,14 +2,26 @@
 
 import threading
 from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
 
 from heeler.core.errors import RetryLater
+
+T = TypeVar("T")
 
 MINUTE = 60.0
 MOST = 850
 """The rest is for writes, which count five times."""
 FOR_POLLS = 540
-"""A poll starts no look beyond this. The rest is for the looks under way, and for the runs."""
+"""Beyond this a poll starts no look, and a single pass no run's work. The rest is for what is under way."""
+
+
+Sleep = Callable[[float], object]
+"""How a single pass waits for the pace, since it cannot come back later as a poll does."""
+
+
+class TooFast(RetryLater):
+    pass
 
 
 class Pace:
@@ -21,7 +33,7 @@ class Pace:
         with self._lock:
             if seconds := self._wait(MOST, now):
                 why = f"Heeler keeps to {MOST} requests a minute, to stay within GitHub's rate limit."
-                raise RetryLater(why, seconds)
+                raise TooFast(why, seconds)
             self._sent.append(now)
 
     def poll_wait(self, now: float) -> float:
@@ -33,3 +45,12 @@ class Pace:
         if self._sent and self._sent[-1] > now + MINUTE:  # the clock was set back
             self._sent.clear()
         return max(0.0, self._sent[-most] + MINUTE - now) if len(self._sent) >= most else 0.0
+
+
+def patiently(read: Callable[[], T], sleep: Sleep | None) -> T:
+    while sleep:
+        try:
+            return read()
+        except TooFast:
+            sleep(MINUTE)
+    return read()

@@ -146,6 +146,6 @@ class _Connection(HTTPSRequestsConnectionClass):
         route = self.session.merge_environment_settings(root, {}, False, True, None)
         request = requests.Request("GET", root).prepare()
         pool = self.adapter.get_connection_with_tls_context(request, route["verify"], route["proxies"])
-        self.adapter.cert_verify(pool, root, route["verify"], None)
+        self.adapter.cert_verify(pool, root, route["verify"], None)  # type: ignore[no-untyped-call]
         self._pool, self._prefix = pool, self.adapter.request_url(request, route["proxies"]).removesuffix("/")
         return pool

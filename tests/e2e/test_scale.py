@@ -1,0 +1,137 @@
+"""What one pull request costs does not depend on how many others there are, and a pass keeps the pace."""
+
+import subprocess
+import sys
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
+from heeler.core.clock import as_datetime
+from heeler.keepalive import supervisor
+from heeler.keepalive.fleet import Seat, Use
+from heeler.keepalive.github import pace
+from heeler.keepalive.ledger import Ledger
+from heeler.keepalive.settings import Caps
+from heeler.keepalive.tracking.archive import track
+from heeler.local import once
+from heeler.store.records import Save
+from tests.e2e.world import MINUTE, REPO, attempts, status_of
+
+
+def crowd(world, numbers, waiting):
+    """Older pull requests, which are in line or had a round an hour ago. Only the store knows of them."""
+    workspace, earlier = world.app.workspace, as_datetime(world.clock.now()) - timedelta(hours=1)
+    use = Use(agent="codex", at=earlier, open_until=None, spent=True, served=True)
+    for number in numbers:
+        seat = Seat(
+            repo=REPO,
+            number=number,
+            opened_at=earlier,
+            agent="codex",
+            waiting=waiting,
+            own_caps=Caps(5, None),
+            uses=(use,),
+            refusal=None,
+        )
+        ledger = Ledger(repo=REPO, number=number, runs=1, head=f"{number:040x}")
+        workspace.commit([Save(seat), Save(ledger), *track(workspace, ledger)])
+
+
+@pytest.fixture
+def items_read(world, monkeypatch):
+    table, found = world.backends.table, []
+    get, query = table.get, table.query
+
+    def counted(items):
+        found.extend(items)
+        return items
+
+    monkeypatch.setattr(table, "get", lambda key: counted([get(key)])[0])
+    monkeypatch.setattr(table, "query", lambda *args, **more: counted(query(*args, **more)))
+    return found
+
+
+@pytest.mark.parametrize(("tasks", "reason"), [("[ ]", "at-capacity"), ("[x]", "done")])
+def test_a_check_s_webhook_and_its_look_read_as_much_among_100_as_among_20(world, items_read, tasks, reason):
+    pull = world.open_pr(tasks, ci="running")
+    world.once()
+    world.github.on_event.append(world.deliver)
+    counts = []
+    for more in (range(100, 110), range(110, 120), range(120, 200)):
+        crowd(world, more, waiting=True)
+        world.clock.advance(MINUTE)
+        items_read.clear()
+        pull.check()
+        world.run(2)
+        assert world.reason(pull) == reason
+        counts.append(len(items_read))
+    assert counts[2] == counts[1] > 0
+
+
+def test_a_daily_cap_counts_rounds_beyond_the_first_page(world):
+    world.configure("[keepalive]\nmax_daily_rounds = 31")
+    pulls = [world.open_pr(ci="running") for _ in range(2)]
+    world.once()
+    world.github.on_event.append(world.deliver)
+    crowd(world, range(100, 130), waiting=False)
+    for pull in pulls:
+        pull.check()
+        world.run(2)
+    assert [world.reason(pull) for pull in pulls] == ["agent-working", "at-capacity"]
+
+
+@pytest.mark.parametrize(
+    ("operator", "file", "rounds"), [('"none"', '"none"', 6), ("2", '"none"', 2), ('"none"', "1", 1)]
+)
+def test_only_the_operator_can_lift_the_cap(world, operator, file, rounds):
+    world.configure(f"[keepalive]\nmax_concurrent = {operator}")
+    world.repo.put_file(".github/heeler.toml", f"[keepalive]\nmax_concurrent = {file}")
+    pulls = [world.open_pr() for _ in range(min(rounds + 1, 6))]
+    world.once()
+    assert sum(len(attempts(pull)) for pull in pulls) == rounds
+
+
+def test_the_oldest_goes_first_although_a_pass_takes_its_repositories_in_lots(world, monkeypatch):
+    monkeypatch.setattr(supervisor, "_HELD_AT_ONCE", 1)
+    world.configure("[keepalive]\nmax_concurrent = 1")
+    older = world.open_pr(repo=world.github.repo("octo-owner/gadgets"))
+    world.clock.advance(MINUTE)
+    newer = world.open_pr()
+    world.once(REPO, older.repo.full_name)
+    assert (attempts(older), attempts(newer)) == ([(1, 1)], [])
+
+
+def paced_pass(world, monkeypatch, pulls):
+    monkeypatch.setattr(pace, "MOST", 70)
+    monkeypatch.setattr(pace, "FOR_POLLS", 8)
+    world.configure('[keepalive]\nmax_concurrent = "none"')
+    opened, sweeps = [world.open_pr() for _ in range(pulls)], []
+    faults = once.look_now(world.app, world.host, [REPO], world.settings, sweeps.append, world.clock.advance)
+    return opened, [*faults, *sweeps[0].faults]
+
+
+def test_a_single_pass_waits_rather_than_ask_too_fast(world, monkeypatch):
+    monkeypatch.setattr("heeler.store.sqlite_queue.MAX_RECEIVE", 1)  # as the host's threads take them
+    monkeypatch.setattr(once, "PATIENCE", 60 * MINUTE)
+    pulls, faults = paced_pass(world, monkeypatch, 9)
+    assert faults == []
+    assert all(attempts(pull) == [(1, 1)] and status_of(pull) for pull in pulls)
+    # The first checks the repository's name, before the pass begins.
+    assert max(Counter(sent.at for sent in world.github.requests[1:]).values()) == 70
+
+
+def test_what_a_pass_has_no_patience_for_is_left_for_the_next(world, monkeypatch):
+    monkeypatch.setattr(once, "PATIENCE", 0)
+    pulls, _ = paced_pass(world, monkeypatch, 4)
+    assert not all(attempts(pull) for pull in pulls)
+    world.clock.advance(5 * MINUTE)
+    world.start()
+    world.once()
+    assert [attempts(pull) for pull in pulls] == [[(1, 1)]] * 4
+
+
+def test_the_engine_loads_no_http_library_before_it_makes_a_request():
+    script = "import sys, heeler.app.engine; print(*{'github', 'requests', 'httpx'} & sys.modules.keys())"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == []
