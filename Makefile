@@ -54,6 +54,7 @@ ifdef SEED
 else
 	$(BIN)/pytest -q -n auto -m sim tests/sim
 	$(BIN)/python -m tests.sim --seeds $(SEEDS) --jobs 2
+	$(BIN)/python -m tests.sim --seeds 10 --jobs 2 --crowded
 endif
 
 fuzz: $(READY) ## Fuzz the readers with atheris, for FUZZ_SECONDS each

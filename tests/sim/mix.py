@@ -66,7 +66,8 @@ _SIZES = {
     (2, 1, False): 4,
     (3, 3, True): 2,
 }
-"""In a hundred seeds: pull requests, requests to the assistant, and tools. Many small ones find the most."""
+"""In a hundred seeds: pull requests, requests to the assistant, and tools. Most are small, to be quick."""
+_CROWD = (6, 8, True)
 
 
 @dataclass(frozen=True)
@@ -118,12 +119,12 @@ class Mix:
         return {"models": models | cap, "assistant": limits | {"max_tokens": self.tokens}}
 
 
-def mix_of(seed):
+def mix_of(seed, crowded=False):
     """Half of the kinds of fault are left out of each seed, so that no kind always hides another."""
     random = Random(f"mix {seed}")
     pick = random.choice
     strength = pick([0.5, 1, 1, 2])
-    [(pulls, asks, tools)] = random.choices(list(_SIZES), list(_SIZES.values()))
+    [(pulls, asks, tools)] = [_CROWD] if crowded else random.choices(list(_SIZES), list(_SIZES.values()))
     chats, jobs, schedules = map(random.choices("ccjs", k=asks).count, "cjs")
     return Mix(
         pulls=pulls,

@@ -40,7 +40,7 @@ class Outcome:
         return hashlib.sha256("\n".join(self.trace).encode()).hexdigest()[:16]
 
 
-def simulate(seed):
+def simulate(seed, crowded=False):
     clock = SkewedClock()
     with (
         tempfile.TemporaryDirectory(
@@ -53,7 +53,7 @@ def simulate(seed):
     ):
         blobs = FileBlobs(Path(folder, "blobs"))
         backends = Backends(SqliteTable(database), blobs, SqliteQueue(database, clock), clock)
-        world = World(seed, mix_of(seed), Path(folder), backends)
+        world = World(seed, mix_of(seed, crowded), Path(folder), backends)
         with world.wire.tapped(), world.hearing_the_log():
             _play(world)
             breaches = {check.__name__: found for check in INVARIANTS if (found := _breaches(check, world))}
