@@ -10,8 +10,8 @@ from heeler.access.members import add_member
 from heeler.access.public_url import note_served
 from heeler.access.records import Role
 from heeler.access.workspaces import create_workspace
-from heeler.app.features.trees import Trees
 from heeler.app.secrets import secrets_of
+from heeler.app.tree_folder import TreeFolder
 from heeler.conveyor.waiting import awaiting
 from heeler.keepalive.github_app import setup
 from heeler.keepalive.pauses import pause
@@ -85,10 +85,10 @@ def _set_up(stage):
     _, stage.token = enrol(workspace, add_member(workspace, "owner", Role.OWNER), "Phone")
     add_member(create_workspace(workspace, "team"), "viewer", Role.VIEWER)
     secrets_of(stage.app).put(workspace, *SECRET)
-    trees = stage.app.engine.feature(Trees)
-    trees.folder.mkdir()
+    trees = TreeFolder(stage.app)
+    trees.path.mkdir()
     for name, lua in {"waiter": WAITER, "asker": ASKER, "reader": READER, "counter": COUNTER}.items():
-        (trees.folder / f"{name}.lua").write_text(lua)
+        (trees.path / f"{name}.lua").write_text(lua)
     trees.sync()
 
 

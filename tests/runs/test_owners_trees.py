@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from heeler.app.features.trees import Trees
+from heeler.app.tree_folder import TreeFolder
 from heeler.local.tree_watcher import watching_trees
 from heeler.runs import index, inspection
 from heeler.runs.notices import recent_notices
@@ -51,7 +51,7 @@ def waiting(seconds, name="nap"):
 
 
 def synced(world):
-    world.app.engine.feature(Trees).sync()
+    TreeFolder(world.app).sync()
     return {version.tree: version.number for version in stored_versions(world.app.workspace)}
 
 

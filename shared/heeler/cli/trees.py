@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from heeler.app.application import App
-from heeler.app.features.trees import Trees
 from heeler.app.storage import open_home
+from heeler.app.tree_folder import TreeFolder
 from heeler.cli.opening import flags, opened, operator_settings
 from heeler.cli.output import STILL_WAITS, complain, say, when
 from heeler.cli.runs import parse_json, show_run
@@ -39,7 +39,7 @@ def run_check(files: Sequence[Path], config: Path | None) -> int:
         closing(App(backends, read_environment())) as app,
     ):
         adopt_settings(app.workspace, layer)
-        reports = [(file, app.engine.feature(Trees).faults(file)) for file in files]
+        reports = [(file, TreeFolder(app).faults(file)) for file in files]
     for file, faults in reports:
         say(*([str(fault) for fault in faults] or [f"{file}: ok"]))
     return int(any(faults for _, faults in reports))
@@ -142,7 +142,7 @@ def _faults_told() -> Iterator[None]:
 
 
 def _checked(app: App, file: Path) -> Definition:
-    if faults := app.engine.feature(Trees).faults(file):
+    if faults := TreeFolder(app).faults(file):
         raise Faulty(faults)
     return load_file(file)
 

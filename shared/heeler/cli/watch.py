@@ -11,7 +11,7 @@ from pathlib import Path
 
 from heeler.access.public_url import public_url
 from heeler.app.application import App
-from heeler.app.features.trees import Trees
+from heeler.app.tree_folder import TreeFolder
 from heeler.cli.opening import opened, operator_settings
 from heeler.cli.output import complain, say
 from heeler.cli.reaching import reach
@@ -76,7 +76,7 @@ def run_watch(
             if stack is not None:
                 return _hand_over(app, repos, settings, stack)
             if once:
-                app.engine.feature(Trees).sync()
+                TreeFolder(app).sync()
                 faults = look_now(app, Host(app), repos, settings, printer, time.sleep)
                 for fault in faults:
                     printer.fault(fault)

@@ -11,7 +11,7 @@ from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
 from heeler.app.application import App
-from heeler.app.features.trees import Trees
+from heeler.app.tree_folder import TreeFolder
 from heeler.core.errors import UsageError, explain, unexpected
 
 log = logging.getLogger(__name__)
@@ -39,11 +39,11 @@ class _Bell(events.FileSystemEventHandler):
 @contextmanager
 def watching_trees(app: App) -> Iterator[None]:
     """Takes up the trees in HEELER_HOME/trees on entry, and again whenever a file there changes."""
-    trees = app.engine.feature(Trees)
+    trees = TreeFolder(app)
     try:
-        trees.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        trees.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise UsageError(f"{trees.folder}: cannot make the folder for trees: {error.strerror}.") from None
+        raise UsageError(f"{trees.path}: cannot make the folder for trees: {error.strerror}.") from None
     bell, leaving = _Bell(), threading.Event()
 
     def follow() -> None:
@@ -54,7 +54,7 @@ def watching_trees(app: App) -> Iterator[None]:
             if leaving.is_set():
                 return
 
-    observer = _observe(bell, str(trees.folder))
+    observer = _observe(bell, str(trees.path))
     follower = threading.Thread(target=follow, name="tree-watcher", daemon=True)
     try:
         _sync(trees)
@@ -81,7 +81,7 @@ def _observe(bell: _Bell, folder: str) -> BaseObserver:
         return started(PollingObserver(timeout=_POLL_SECONDS))
 
 
-def _sync(trees: Trees) -> None:
+def _sync(trees: TreeFolder) -> None:
     try:
         trees.sync()
     except Exception as error:

@@ -1,9 +1,6 @@
-"""Wires up the owner's trees: their folder, and their module of leaves and tools."""
+"""Wires up the owner's module of leaves and tools."""
 
-import logging
 from collections.abc import Mapping, Sequence
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, field_validator
@@ -11,20 +8,11 @@ from pydantic import BaseModel, field_validator
 from heeler.app.feature import Feature
 from heeler.app.owner_code import OwnerCode
 from heeler.core.settings import Section
-from heeler.runs.notices import tell
-from heeler.runs.publishing import publish, withdraw
-from heeler.runs.versions import Version, stored_versions
 from heeler.store.settings import section_of
 from heeler.tools.registry import Tool
-from heeler.trees.definition import Definition
-from heeler.trees.errors import Fault, Faulty, TreeError
-from heeler.trees.loader import load_file
-from heeler.trees.sources import read_source
 
 if TYPE_CHECKING:
     from heeler.app.application import App
-
-log = logging.getLogger(__name__)
 
 
 class TreeSettings(Section):
@@ -43,63 +31,12 @@ class Trees(Feature):
 
     def __init__(self, app: "App") -> None:
         super().__init__(app)
-        home = app.environment.home
-        self.folder = home / "trees"
-        self.code = OwnerCode(lambda: section_of(app.workspace, "trees", TreeSettings).module, home)
+        self.code = OwnerCode(
+            lambda: section_of(app.workspace, "trees", TreeSettings).module, app.environment.home
+        )
 
     def tools(self) -> Sequence[Tool[Any]]:
         return self.code.tools()
-
-    def faults(self, path: Path) -> list[Fault]:
-        from heeler.trees.check import check_file
-
-        engine = self.app.engine
-        return check_file(
-            path,
-            leaves=engine.leaves,
-            tools=engine.tools.names(),
-            effects=engine.effects.names,
-            actions=[kind.name for kind in engine.conveyor.proposals.kinds],
-        )
-
-    def sync(self) -> None:
-        """Stores what has changed in the folder. A file with a fault leaves its tree as it was."""
-        workspace, catalogue = self.app.workspace, self.app.engine.runs.catalogue
-        stored = {version.tree: version for version in stored_versions(workspace)}
-        found: dict[str, Path] = {}
-        broken: set[str] = set()
-        for path in sorted(self.folder.glob("[!.]*.lua")):
-            try:
-                if definition := self._read(path, stored):
-                    if (first := found.setdefault(definition.name, path)) != path:
-                        raise TreeError(
-                            f'{path}: {first.name} is the tree "{definition.name}" too. Rename one.'
-                        )
-                    publish(catalogue, workspace, definition, path.name)
-            except TreeError as error:
-                broken.add(path.name)
-                self._refuse(path, str(error))
-        for name, version in stored.items():
-            if version.file and version.file not in broken and name not in found:
-                withdraw(catalogue, workspace, name)
-
-    def _read(self, path: Path, stored: Mapping[str, Version]) -> Definition | None:
-        """None for a script's file."""
-        was_tree = any(version.file == path.name for version in stored.values())
-        if not was_tree and "BT.tree" not in read_source(path, str(path)):
-            return None
-        definition = load_file(path)
-        is_new = definition.name not in stored or stored[definition.name].definition != definition.digest
-        if is_new and (faults := self.faults(path)):
-            raise Faulty(faults)
-        return definition
-
-    def _refuse(self, path: Path, faults: str) -> None:
-        workspace = self.app.workspace
-        for fault in faults.split("\n"):
-            log.warning("%s is not taken up: %s", path.name, fault)
-        title, body = f"{path.name} has a fault", f"Any earlier version stays. See: heeler tree check {path}"
-        workspace.transact(partial(tell, workspace, f"tree fault {path.name} {faults}", title, body))
 
 
 FEATURE = Trees
