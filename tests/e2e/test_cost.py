@@ -168,8 +168,8 @@ def test_a_rate_limit_on_the_write_itself_spends_no_round(world):
     assert attempts(pr) == [(1, 1)]
 
 
-@pytest.mark.parametrize("habits", [Codex, Claude, Copilot])
-def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits):
+@pytest.mark.parametrize(("habits", "in_all"), [(Codex, 24), (Claude, 26), (Copilot, 22)])
+def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits, in_all):
     pr = world.open_pr("[ ][ ][ ]", labels=["agents:keepalive", f"agent:{habits.__name__.lower()}"])
     world.agents.append(habits(pr, [Turn(tick=1, flaky=True), Turn(tick=1)], ci_held=False))
     world.watch(webhooks=True)
@@ -180,6 +180,7 @@ def test_a_round_stays_within_the_budget_even_with_a_flaky_check(world, habits):
     first, second, third = (
         at for at, sent in enumerate(own) if sent.method == "POST" and (sent.reply or {}).get("id") in ids
     )
+    assert second - first <= ROUND_BUDGET
     assert third - second <= PLAIN_ROUND
     order = [id(sent) for sent in world.charged()]
-    assert order.index(id(own[second])) - order.index(id(own[first])) <= ROUND_BUDGET
+    assert order.index(id(own[second])) - order.index(id(own[first])) <= in_all

@@ -176,8 +176,7 @@ def _ticks(look: Look) -> Iterator[Write]:
     """Not while the agent works, since it may be editing the body too. Last, so that it holds nothing up."""
     ledger, body = look.ledger, look.snapshot.pull.body
     numbers = owed_ticks(ledger)
-    is_time = not look.decision.is_passing and reaches(look.case, work_not_pushed)
-    if numbers and is_time and ledger.tick_tried != fingerprint(body, numbers):
+    if numbers and reaches(look.case, work_not_pushed) and ledger.tick_tried != fingerprint(body, numbers):
         edited = ticked(body, ledger, numbers)
         if edited and len(edited) <= MAX_COMMENT:
             yield TickTasks(repo=ledger.repo, number=ledger.number, tasks=numbers, body=edited)

@@ -95,8 +95,3 @@ class Decision:
     @property
     def verdict(self) -> Verdict:
         return self.reason.verdict
-
-    @property
-    def is_passing(self) -> bool:
-        """The wait for CI that ends every round. An edit can wait it out, and spare the reads it causes."""
-        return self.reason in (Reason.CI_PENDING, Reason.CI_RERUN) and not self.tell

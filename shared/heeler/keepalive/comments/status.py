@@ -45,7 +45,9 @@ def shows_a_round(text: str) -> bool:
 
 
 def can_wait(look: Look, shown: str) -> bool:
-    return look.decision.is_passing and shows_a_round(shown) and not any(_notes(look))
+    """The wait for CI that ends every round is not worth an edit, and the read that follows each edit."""
+    is_passing = look.decision.reason in (Reason.CI_PENDING, Reason.CI_RERUN) and not look.decision.tell
+    return is_passing and shows_a_round(shown) and not any(_notes(look))
 
 
 def _heading(reason: Reason) -> str:
