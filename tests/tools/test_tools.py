@@ -186,11 +186,15 @@ def test_a_bug_in_what_checks_a_call_fails_the_call(bench, hook):
     assert '"buggy" could not check its call. Unexpected ZeroDivisionError' in run["error"]
 
 
-@pytest.mark.parametrize(("risk", "start"), [("read", ""), ("write", "unknown: ")])
-def test_a_tool_that_hangs_is_given_up_on_and_not_called_again(bench, monkeypatch, risk, start):
+@pytest.mark.parametrize(
+    ("risk", "find", "start"),
+    [("read", None, ""), ("write", None, "unknown: "), ("write", lambda *_: None, "unknown: ")],
+    ids=["read", "write", "write that may land after it was looked for"],
+)
+def test_a_tool_that_hangs_is_given_up_on_and_not_called_again(bench, monkeypatch, risk, find, start):
     released, calls = threading.Event(), queue.Queue()
 
-    @tool(risk=risk, card=card)
+    @tool(risk=risk, card=card, find=find)
     def hang(context, args: Text):
         """Never answers."""
         calls.put(args.text)

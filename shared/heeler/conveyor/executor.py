@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from heeler.conveyor import grants
-from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Refusal, TableKind
+from heeler.conveyor.kinds import ActionKind, FindableKind, NotWritten, Overdue, Refusal, TableKind
 from heeler.conveyor.moves import Move
 from heeler.conveyor.records import Action, State
 from heeler.conveyor.waiting import announce, report_back
@@ -150,6 +150,8 @@ class _Write:
             result = self._kind.perform(self._workspace, self._args)
         except (NotWritten, RetryLater) as error:
             self._settle(State.FAILED, str(error))
+        except Overdue as error:
+            self._settle(State.UNKNOWN, f"It may or may not have been made. {error}")
         except Exception as error:
             log.warning(
                 "%s: the outcome is in doubt: %s",

@@ -24,6 +24,10 @@ class NotWritten(HeelerError):
     """From `perform`: it is certain that nothing was written."""
 
 
+class Overdue(HeelerError):
+    """From `perform`: the write is still under way and cannot be stopped, so no look can rule it out."""
+
+
 class ActionKind(ABC, Generic[A]):
     name: ClassVar[str]
     arguments: type[A]

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from heeler.conveyor.kinds import ActionKind, FindableKind, Refusal
+from heeler.conveyor.kinds import ActionKind, FindableKind, Overdue, Refusal
 from heeler.conveyor.proposals import KeyReused, Proposal, Proposals, key_of_request
 from heeler.conveyor.records import Action, Card, Proposer, Waiter, card_fields
 from heeler.core.errors import HeelerError, explain
@@ -29,10 +29,6 @@ log = logging.getLogger(__name__)
 READ = "tool"
 TIMEOUT = 60.0
 """For one call of a tool."""
-
-
-class Overdue(HeelerError):
-    pass
 
 
 class Use(BaseModel):
