@@ -48,9 +48,14 @@ def signals_of(snapshot: Snapshot, settings: Settings) -> list[Signal]:
 
 
 def summoned_by(comment: Comment, snapshot: Snapshot, settings: Settings) -> list[str]:
-    """The agents that a person's comment calls on. Agents match raw text, so this does too."""
+    """The agents that a person's comment calls on."""
     if not may_summon(comment, settings) or _is_marked(comment, snapshot, settings):
         return []
+    return called_on(comment, settings)
+
+
+def called_on(comment: Comment, settings: Settings) -> list[str]:
+    """Whoever wrote it. Agents match raw text, so this does too."""
     return [
         name
         for name, agent in settings.agents.items()

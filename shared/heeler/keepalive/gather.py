@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from heeler.keepalive import labels
-from heeler.keepalive.agent_signals import cause_in, is_instruction, signals_of, summoned_by
+from heeler.keepalive.agent_signals import called_on, cause_in, is_instruction, signals_of, summoned_by
 from heeler.keepalive.attempts import Sign
 from heeler.keepalive.body.closing import closed_issues
 from heeler.keepalive.ci import Ci, State, read_ci
 from heeler.keepalive.condition import meets
 from heeler.keepalive.decide import Rule, reaches
-from heeler.keepalive.identities import is_person, is_self, is_vouched_for
+from heeler.keepalive.identities import is_person, is_self, is_vouched_for, may_summon
 from heeler.keepalive.ledger import Ledger
 from heeler.keepalive.project import Project
 from heeler.keepalive.reasons import Reason
@@ -49,7 +49,8 @@ class Gatherer:
 
     def for_ledger(self, pr: Snapshot, stored: Ledger) -> Snapshot:
         """What the tasks and the rounds are followed by."""
-        return self._with_cause(self._with_reactions(self._with_issue(pr), stored), stored)
+        pr = self._with_summoners(self._with_issue(pr))
+        return self._with_cause(self._with_reactions(pr, stored), stored)
 
     def for_decision(self, pr: Snapshot, ledger: Ledger, now: datetime) -> Snapshot:
         """Each fact is fetched only if no earlier rule has settled the matter."""
@@ -85,6 +86,22 @@ class Gatherer:
                 return linked
             pr = replace(pr, untrusted_issue=number)
         return pr
+
+    def _with_summoners(self, pr: Snapshot) -> Snapshot:
+        """GitHub can show a private member as a stranger, so it is asked about the last few of those."""
+        doubtful = [
+            comment
+            for comment in pr.comments
+            if is_person(comment.author, self._settings)
+            and not may_summon(comment, self._settings)
+            and called_on(comment, self._settings)
+        ]
+        known = {
+            comment.id: comment.model_copy(update={"author_association": "COLLABORATOR"})
+            for comment in doubtful[-3:]
+            if self.can_write(comment.author, comment.author_association)
+        }
+        return replace(pr, comments=tuple(known.get(one.id, one) for one in pr.comments)) if known else pr
 
     def _with_reactions(self, pr: Snapshot, stored: Ledger) -> Snapshot:
         """Those on the latest instruction or summons, while they could still hold a round open."""
