@@ -5,7 +5,7 @@ from getpass import getpass
 from pathlib import Path
 
 from heeler.core.errors import UsageError
-from heeler.core.text import decode
+from heeler.core.text import decode, decode_as_is
 
 _MAX_SECRET_BYTES = 32 * 1024
 
@@ -40,4 +40,4 @@ def read_secret(label: str) -> str:
     """Never from an argument, which the shell's history and the list of processes would keep."""
     if sys.stdin.isatty():
         return getpass(f"{label}: ")
-    return read_text("-", _MAX_SECRET_BYTES).rstrip("\n")
+    return decode_as_is(read_named("-", _MAX_SECRET_BYTES), shown("-")).rstrip("\r\n")

@@ -27,9 +27,13 @@ class NotText(UsageError):
 
 
 def decode(data: bytes, origin: str) -> str:
+    return clean(decode_as_is(data, origin))
+
+
+def decode_as_is(data: bytes, origin: str) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte order mark. `origin` names the file in an error."""
     try:
-        return clean(data.decode(json.detect_encoding(data)))
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = clean(error.object[: error.start].decode(error.encoding, "replace")).count("\n") + 1
         raise NotText(origin, line, "this is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None
