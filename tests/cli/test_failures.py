@@ -60,6 +60,18 @@ def test_a_database_that_was_cut_short_is_named_and_the_advice_works(heeler, bac
     assert "a/b" in heeler("status").out
 
 
+def test_the_advice_on_a_damaged_database_leaves_an_audit_log_that_verifies(heeler):
+    heeler.github.repo(REPO).open_pull(body="## Tasks\n- [ ] One", labels=["agents:keepalive"]).check()
+    heeler("watch", REPO, "--once")
+    (heeler.home / "heeler.db").write_bytes(b"not a database" * 100)
+    assert is_one_line(heeler("status"), 1, "Move it aside", "blobs folder")
+
+    (heeler.home / "heeler.db").unlink()
+    assert heeler("audit", "verify").status == 1
+    (heeler.home / "blobs").rename(heeler.home / "aside")
+    assert heeler("audit", "verify").status == 0
+
+
 @pytest.mark.parametrize(
     ("harm", "cause"), [(Path.unlink, "no such blob"), (partial(os.truncate, length=9), "damaged")]
 )

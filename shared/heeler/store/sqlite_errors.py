@@ -9,7 +9,7 @@ from heeler.store.table import StoreError
 
 LOCKED = "the database is locked. Try again, or close the other program that is writing to it."
 DAMAGED = (
-    "the database is damaged. Move it aside, with any -wal and -shm files, "
+    "the database is damaged. Move it aside, with any -wal and -shm files and the blobs folder, "
     "and then run `heeler import` on a backup or start afresh."
 )
 _FULL = "the disk is full. Free some space; what was saved before is safe."
