@@ -12,6 +12,7 @@ from heeler.conveyor.records import OPERATOR
 from heeler.conveyor.waiting import awaiting
 from heeler.store.records import Save
 from heeler.trees.loader import load_tree
+from tests.due import next_due
 from tests.prompts.studio import Run, Studio
 
 
@@ -67,7 +68,7 @@ class Desk(Studio):
         """Does all that falls due within that time."""
         until = self.clock.now() + seconds
         self.host.drain()
-        while (due := self.host.next_due()) is not None and due <= until:
+        while (due := next_due(self.app)) is not None and due <= until:
             self.clock.advance(max(0, due - self.clock.now()))
             self.host.drain()
 

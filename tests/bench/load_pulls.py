@@ -14,7 +14,7 @@ from heeler.keepalive import markers
 from heeler.keepalive.watches import watches_of
 from heeler.local.host import Host
 from heeler.local.once import look_now
-from tests.bench.scaling import (
+from tests.bench._scaling import (
     REPOS,
     Pulls,
     app_and_github,

@@ -22,7 +22,7 @@ from heeler.local.host import Host
 from heeler.local.once import look_now
 from heeler.local.server import serving
 from heeler.local.standin.deliveries import signed
-from tests.bench.scaling import (
+from tests.bench._scaling import (
     REPOS,
     SECRET,
     Pulls,

@@ -57,12 +57,16 @@ def main():
         with closing(App(backends, environment)) as app:
             keepalive, workspace = app.engine.keepalive, app.workspace
             watch = keepalive.watch(workspace, REPO, {}, polls=False)
-            met = timed("cold", COLD, lambda: keepalive.sweep(workspace, watch), pipe)
+
+            def sweep():
+                return next(keepalive.sweep_all(workspace, [watch]))
+
+            met = timed("cold", COLD, sweep, pipe)
             began = time.monotonic()
             Host(app).drain()
             print(f"the runs that it started: {time.monotonic() - began:.1f} s")
-            keepalive.sweep(workspace, watch)  # reads back what the runs wrote
-            met &= timed("unchanged", UNCHANGED, lambda: keepalive.sweep(workspace, watch), pipe)
+            sweep()  # reads back what the runs wrote
+            met &= timed("unchanged", UNCHANGED, sweep, pipe)
     pipe.send(False)
     server.join()
     return int(not met)

@@ -19,7 +19,8 @@ ONE = '[keepalive]\npoll = "1d"\n[agents.codex]\nmax_concurrent = 1'
 def test_the_five_oldest_of_eight_go_first(world):
     pulls = [world.open_pr() for _ in range(8)]
     expected = ["next-tasks"] * 5 + ["at-capacity"] * 3
-    dry = world.app.engine.keepalive.survey(world.app.workspace, Watch(repo=REPO, place=place_of(REPO)))
+    watch = Watch(repo=REPO, place=place_of(REPO))
+    [dry] = world.app.engine.keepalive.surveyor.survey(world.app.workspace, [watch])
     assert [plan.look.decision.reason for plan in dry.plans] == expected
     assert list(world.once().values()) == expected
     assert [len(attempts(pull)) for pull in pulls] == [1] * 5 + [0] * 3

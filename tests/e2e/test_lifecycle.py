@@ -3,6 +3,7 @@
 import pytest
 
 from heeler.keepalive.watches import unwatch
+from tests.due import next_due
 from tests.e2e.world import MINUTE, REPO, attempts
 
 LABEL = "agents:keepalive"
@@ -42,7 +43,7 @@ def test_a_merged_one_leaves_no_work_behind(world):
     assert world.once() == {1: "closed"}
     assert world.once() == {}
     world.run(10 * MINUTE)
-    assert world.host.next_due() is None
+    assert next_due(world.app) is None
 
 
 def test_an_unwatched_repository_is_not_asked_about_and_keeps_its_rounds(world):
@@ -54,7 +55,7 @@ def test_an_unwatched_repository_is_not_asked_about_and_keeps_its_rounds(world):
     pr.comment("Anyone there?")
     world.run(120 * MINUTE)
     assert world.github.requests[mark:] == []
-    assert world.host.next_due() is None
+    assert next_due(world.app) is None
     world.watch()
     world.run()
     assert attempts(pr) == [(1, 1), (1, 2)]

@@ -3,7 +3,7 @@
 import pytest
 
 from heeler.core.errors import RetryLater
-from heeler.keepalive import supervisor
+from heeler.keepalive import survey
 from heeler.keepalive.github import pace
 from tests.e2e.world import AGENT, MINUTE, REPO, instructions, status_of
 
@@ -69,7 +69,7 @@ def test_a_single_pass_reuses_nothing(world, quiet):
 
 def test_polls_that_are_cut_short_reach_every_pull_request_in_turn(world, monkeypatch):
     monkeypatch.setattr(pace, "FOR_POLLS", 30)
-    monkeypatch.setattr(supervisor, "_POLL_THREADS", 1)
+    monkeypatch.setattr(survey, "_POLL_THREADS", 1)
     other = world.github.repo("octo-owner/gadgets")
     pulls = [world.open_pr("[x]", ci="running", repo=repo) for repo in (world.repo, other) for _ in range(6)]
     world.watch(REPO, other.full_name)

@@ -20,6 +20,7 @@ from heeler.store.sqlite_queue import SqliteQueue
 from heeler.store.sqlite_table import SqliteTable
 from heeler.store.workspace import Backends
 from heeler_functions import webhook
+from tests.due import next_due
 
 REPO = "octo-owner/widgets"
 AGENT = "chatgpt-codex-connector[bot]"
@@ -138,7 +139,7 @@ class World(ExitStack):
             self.host.drain()
             if self.clock.now() >= end:
                 return
-            times = [end, self.host.next_due(), *(agent.next_at for agent in self.agents)]
+            times = [end, next_due(self.app), *(agent.next_at for agent in self.agents)]
             self.clock.advance(max(min(t for t in times if t is not None) - self.clock.now(), 0.001))
 
     def ledger(self, pull):

@@ -13,6 +13,7 @@ from heeler.keepalive.overview import overview, overview_of_all
 from heeler.keepalive.watches import unwatch, watch_of
 from heeler.services.github.errors import BadToken
 from heeler.store.settings import adopt_settings
+from tests.due import next_due
 from tests.e2e.world import REPO, SECRET, instructions
 from tests.github_app.installed import BOT, OWNER
 
@@ -157,4 +158,4 @@ def test_forgetting_the_app_leaves_no_watch_secret_or_work(world):
     mark = world.mark
     world.run(EVERY)
     assert (world.watched, secrets_of(world.app).names(world.app.workspace), world.mark) == ({}, [], mark)
-    assert world.host.next_due() is None
+    assert next_due(world.app) is None

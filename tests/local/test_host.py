@@ -10,6 +10,7 @@ from heeler.local.lanes import ThreadedLanes
 from heeler.store.queue import Lane, Message
 from heeler.store.records import Save
 from heeler.store.table import Item, Key, Put, StoreError
+from tests.due import next_due
 from tests.functions.chores import Chore, Chores, Read, Write, hint
 
 PATIENCE = 30
@@ -112,7 +113,7 @@ def test_several_workers_work_at_once(app):
     for name in "abcd":
         app.add(name, lambda chore: (everyone.wait(), app.finish(chore)), kind=Read)
     Host(app, workers=4).drain()
-    assert Host(app).next_due() is None
+    assert next_due(app) is None
 
 
 @either_way
@@ -123,7 +124,7 @@ def test_a_kill_passes_through_and_the_next_drain_does_the_work(app, workers):
         Host(app, workers).drain()
     assert app.flushes == 0
     Host(app, workers).drain()
-    assert Host(app).next_due() is None
+    assert next_due(app) is None
 
 
 @either_way
@@ -158,14 +159,6 @@ def test_a_drain_purges_what_has_expired(app):
     key = expire(app)
     Host(app).drain()
     assert app.backends.table.get(key) is None
-
-
-def test_next_due_is_the_earliest_time_of_any_work(app):
-    assert Host(app).next_due() is None
-    app.add("far", after=10**9)
-    assert Host(app).next_due() == app.clock.now() + 10**9
-    app.add("near", after=7)
-    assert Host(app).next_due() == app.clock.now() + 7
 
 
 def test_a_run_purges_and_finds_work_whose_hint_was_lost(app):

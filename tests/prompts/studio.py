@@ -23,6 +23,7 @@ from heeler.store.sqlite_table import SqliteTable
 from heeler.store.workspace import Backends
 from heeler.trees.loader import load_tree
 from heeler.trees.messages import Status
+from tests.due import next_due
 from tests.services.models.standin import ModelServer
 
 SETTINGS = '[models]\ndefault = "openai:small"\n'
@@ -87,7 +88,7 @@ class Run:
         """Moves the clock past every wait."""
         self.studio.host.drain()
         while self.head.status is Status.RUNNING:
-            self.studio.clock.advance(self.studio.host.next_due() - self.studio.clock.now())
+            self.studio.clock.advance(next_due(self.studio.app) - self.studio.clock.now())
             self.studio.host.drain()
         return self
 

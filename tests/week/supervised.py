@@ -11,6 +11,7 @@ from github.Requester import Requester
 from heeler.keepalive import markers
 from heeler.local.standin.api import answer
 from heeler.local.standin.wire import Request
+from tests.due import next_due
 from tests.e2e.world import World, status_of
 from tests.week import scenario as rules
 from tests.week.stage import Stage
@@ -52,14 +53,14 @@ class Week(World):
         agenda, end = self.github.agenda, self.clock.now() + self.scenario.days * rules.DAY
         while (now := self.clock.now()) < end:
             agenda.act()
-            if self.host.next_due() <= now:
+            if next_due(self.app) <= now:
                 self.host.drain()
             while self._webhooks:
                 self.deliver(*self._webhooks.popleft())
             self.charged_at += [exchange.at for exchange in self.charged()]
             self.github.requests.clear()  # a week of them would not fit in memory
             self.sweeps.clear()
-            self.clock.advance(max(min(end, self.host.next_due(), agenda.next_at or end) - now, 0.001))
+            self.clock.advance(max(min(end, next_due(self.app), agenda.next_at or end) - now, 0.001))
 
     def _hear(self, event, payload):
         if event == "issue_comment" and markers.is_status(payload["comment"]["body"]):

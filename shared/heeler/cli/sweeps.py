@@ -8,7 +8,7 @@ from heeler.core.values import Json
 from heeler.keepalive.look import Look
 from heeler.keepalive.plan import Plan
 from heeler.keepalive.reasons import Reason, Verdict
-from heeler.keepalive.supervisor import Sweep
+from heeler.keepalive.survey import Sweep
 
 log = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from heeler.core.errors import HeelerError, RetryLater, UsageError
 from heeler.core.settings import Layer
 from heeler.keepalive.github_app.records import by_workspace, workspace_of
 from heeler.keepalive.settings import keepalive_part
-from heeler.keepalive.supervisor import Sweep
+from heeler.keepalive.survey import Sweep
 from heeler.keepalive.watches import Watch, place_of
 from heeler.local.host import Host
 from heeler.local.once import look_now
@@ -90,7 +90,7 @@ def _dry_run(app: App, repos: Sequence[str], settings: Layer, show: Callable[[Sw
     status = 0
     for workspace, its_repos in by_workspace(app.workspace, repos):
         watches = [Watch(repo=repo, place=place_of(repo), settings=settings) for repo in its_repos]
-        for sweep in app.engine.keepalive.survey_all(workspace, watches, time.sleep):
+        for sweep in app.engine.keepalive.surveyor.survey(workspace, watches, time.sleep):
             show(sweep)
             status |= bool(sweep.faults)
     return status

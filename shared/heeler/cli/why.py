@@ -21,6 +21,7 @@ from heeler.keepalive.plan import Plan
 from heeler.keepalive.project import read_project
 from heeler.keepalive.reasons import Verdict
 from heeler.keepalive.settings import keepalive_part
+from heeler.keepalive.survey import fresh_plan
 from heeler.keepalive.tracking.traces import find_round, is_trace
 from heeler.keepalive.watches import Watch, place_of, watch_of
 from heeler.services.github.errors import NotFound
@@ -100,7 +101,7 @@ def _fresh(app: App, watch: Watch, number: int) -> Plan:
     try:
         project = read_project(reader, watch)
         try:
-            return keepalive.plan(app.workspace, project, number, reader)
+            return fresh_plan(app.workspace, project, number, reader)
         except NotFound:
             raise HeelerError(f"{project.repo} has no pull request with that number.") from None
     finally:

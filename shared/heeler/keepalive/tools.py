@@ -14,6 +14,7 @@ from heeler.keepalive.ledger import Ledger, Standing
 from heeler.keepalive.overview import overview
 from heeler.keepalive.project import read_project
 from heeler.keepalive.supervisor import Supervisor
+from heeler.keepalive.survey import fresh_plan
 from heeler.keepalive.watches import Watch, watches_of
 from heeler.runs.effects import GiveUp
 from heeler.services.github.errors import GitHubError, NotFound, Unavailable
@@ -62,7 +63,7 @@ def reading_tools(keepalive: Callable[[], Supervisor]) -> list[Tool[Any]]:
         workspace, watch = context.workspace, args.watch(context.workspace)
         reader = keepalive().github.reader(workspace, watch.repo)
         with asking_github(args):
-            ledger = keepalive().plan(workspace, read_project(reader, watch), args.number, reader).ledger
+            ledger = fresh_plan(workspace, read_project(reader, watch), args.number, reader).ledger
         fields = {"round", "attempt", "posted_at", "agent", "reason", "outcome"}
         return {
             **_row(ledger, ledger.standing),

@@ -26,7 +26,6 @@ MAX_HINTS = 1000
 
 _FRUITLESS_PASSES = 5
 """More than one, because a hint may be lost, or taken by another process."""
-_END_OF_TIME = 1e15
 _HINTS_A_SECOND = 100
 
 
@@ -76,10 +75,6 @@ class Host:
                     stop.wait(SWEEP_EVERY)
         finally:
             lanes.finish(STOP_WITHIN)
-
-    def next_due(self) -> float | None:
-        """The earliest time at which any work is due. It may be past."""
-        return next((hit.due_at for hit in self._app.backends.table.due(_END_OF_TIME)), None)
 
     def _drain(self, lanes: InlineLanes | ThreadedLanes) -> None:
         fruitless = failures = 0

@@ -8,7 +8,7 @@ from heeler.core.errors import HeelerError
 from heeler.core.settings import Layer
 from heeler.keepalive.github.pace import Sleep
 from heeler.keepalive.github_app.records import by_workspace
-from heeler.keepalive.supervisor import Sweep
+from heeler.keepalive.survey import Sweep
 from heeler.keepalive.watches import Watch, watch_of
 from heeler.local.host import Host
 from heeler.local.lanes import Hold
@@ -72,7 +72,7 @@ def _look_within(
     # Reading back shows what failed, and leaves the next pass nothing to pay for but others' changes.
     faults = []
     for watch in written_to:
-        after = keepalive.survey(workspace, watch, sleep)
+        [after] = keepalive.surveyor.survey(workspace, [watch], sleep)
         ledgers = [plan.ledger for plan in after.plans]
         faults += [
             f"{one.name}: {one.latest.under_way} A later pass looks for it, and posts it if it is not there."

@@ -10,6 +10,7 @@ from heeler.keepalive.ledger import Ledger, ledger_of
 from heeler.keepalive.project import read_project
 from heeler.keepalive.reasons import Decision, Verdict
 from heeler.keepalive.supervisor import Supervisor
+from heeler.keepalive.survey import fresh_plan
 from heeler.keepalive.watches import Watch, ask_for_poll, watch_of
 from heeler.services.github.errors import NotFound
 from heeler.services.github.names import parse_pull
@@ -56,7 +57,7 @@ def _from_a_fresh_look(
     """The ledger's "done" may be older than a push that the state machine has just made."""
     reader = keepalive.github.reader(workspace, watch.repo)
     try:
-        plan = keepalive.plan(workspace, read_project(reader, watch), number, reader)
+        plan = fresh_plan(workspace, read_project(reader, watch), number, reader)
     except NotFound:
         return bad_task(f"GitHub shows no pull request {watch.repo}#{number}.")
     if plan.look.decision.verdict in _FINAL:

@@ -1,0 +1,187 @@
+"""Looks at a repository's pull requests and plans for each. It changes nothing."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from math import inf
+from typing import TypeVar
+
+from heeler.core.errors import HeelerError, RetryLater, explain
+from heeler.keepalive.github.access import GitHubAccess
+from heeler.keepalive.github.pace import MINUTE, Sleep, TooFast, patiently
+from heeler.keepalive.github.polling import Recollection
+from heeler.keepalive.ledger import Ledger, ledger_of
+from heeler.keepalive.look import Look, look
+from heeler.keepalive.plan import Plan, plan_for
+from heeler.keepalive.project import Project, read_project
+from heeler.keepalive.seating import share_out
+from heeler.keepalive.tracking.archive import current_numbers
+from heeler.keepalive.watches import Watch
+from heeler.services.github.reader import Reader
+from heeler.store.table import StoreError
+from heeler.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+MIN_POLL = 1.0
+_HEAD_START = 20.0
+_THREADS = 50
+_POLL_THREADS = 34
+"""Fewer, since the looks that are under way must fit in what the pace keeps back from polls."""
+
+
+@dataclass
+class Sweep:
+    repo: str
+    project: Project | None = None
+    plans: list[Plan] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    """Why it is not complete."""
+    retry_in: float = 0
+    ended: list[Ledger] = field(default_factory=list)
+    """Closed or opted out, and not yet archived."""
+    goes_on_in: float | None = None
+    """Set when a poll left pull requests for later, to keep within GitHub's limit for a minute."""
+
+    @property
+    def config_fault(self) -> str | None:
+        fault = self.project and self.project.config_fault
+        return f"{self.repo}: {fault}" if fault else None
+
+    def fail(self, subject: str, error: Exception) -> None:
+        if isinstance(error, StoreError):
+            raise error
+        if not isinstance(error, HeelerError):
+            log.error("The look at %s failed.", subject, exc_info=error)
+        if isinstance(error, RetryLater):
+            if self.retry_in:
+                return  # one limit stops every look that is left
+            subject, self.retry_in = self.repo, max(error.seconds, MIN_POLL)
+        self.faults.append(f"{subject}: {explain(error)}")
+
+
+class Surveyor:
+    def __init__(self, github: GitHubAccess) -> None:
+        self._github = github
+        self._recollections: dict[tuple[str, str], Recollection] = {}
+
+    def survey(
+        self, workspace: Workspace, watches: Sequence[Watch], sleep: Sleep | None = None
+    ) -> list[Sweep]:
+        """Looks at every pull request that is opted in or has a run.
+
+        No plan is made until all are seen, since they share the agents' capacity.
+        With `sleep`, it keeps within GitHub's limit for a minute.
+        """
+        return self.survey_some(workspace, iter(watches), inf, sleep)
+
+    def survey_some(
+        self, workspace: Workspace, watches: Iterator[Watch], enough: float, sleep: Sleep | None
+    ) -> list[Sweep]:
+        """Takes no further repository once it has seen enough pull requests."""
+        sweeps: list[tuple[Sweep, Reader]] = []
+        found: list[list[Look]] = []
+        while sum(map(len, found)) < enough and (watch := next(watches, None)):
+            sweeps.append((Sweep(watch.repo), self._github.reader(workspace, watch.repo, ask_once=True)))
+            found.append(self._looks(workspace, watch, *sweeps[-1], sleep))
+        _plan(workspace, sweeps, found, sleep)
+        return [sweep for sweep, _ in sweeps]
+
+    def _looks(
+        self, workspace: Workspace, watch: Watch, sweep: Sweep, reader: Reader, sleep: Sleep | None
+    ) -> list[Look]:
+        try:
+            if sleep:
+                self._github.poll_wait(workspace, watch.repo)()  # starts the pacing
+            project = sweep.project = patiently(partial(read_project, reader, watch), sleep)
+            numbers = patiently(partial(_concerned, workspace, reader, project, sweep), sleep)
+        except HeelerError as error:
+            sweep.fail(watch.repo, error)
+            return []
+        return _each(sweep, {n: partial(look, workspace, reader, project, n) for n in numbers}, sleep)
+
+    def paced_survey(self, workspace: Workspace, watch: Watch) -> Sweep:
+        """Looks first at those that have waited longest, and at no more than the pace allows."""
+        recollection = self._recollections.setdefault((workspace.id, watch.repo.lower()), Recollection())
+        sweep, reader = Sweep(watch.repo), self._github.poll_reader(workspace, watch.repo, recollection)
+        poll_wait = self._github.poll_wait(workspace, watch.repo)
+        try:
+            poll_wait()
+            project = sweep.project = read_project(reader, watch)
+            numbers = _concerned(workspace, reader, project, sweep)
+        except HeelerError as error:
+            sweep.fail(watch.repo, error)
+            return sweep
+        looked_at = recollection.looked_at = {n: recollection.looked_at.get(n, 0.0) for n in numbers}
+        left: list[float] = []
+
+        def look_if_room(number: int) -> Look | None:
+            if poll_wait():
+                left.append(looked_at[number])
+                return None
+            looked_at[number] = workspace.now()
+            return look(workspace, reader, project, number)
+
+        jobs = {n: partial(look_if_room, n) for n in sorted(numbers, key=looked_at.__getitem__)}
+        looks = sorted(
+            filter(None, _each(sweep, jobs, None, _POLL_THREADS)), key=lambda one: one.ledger.number
+        )
+        _plan(workspace, [(sweep, reader)], [looks])
+        if left:
+            # Repositories wait for the same moment, so the one that is most behind comes a little earlier.
+            behind = max(0.0, workspace.now() - min(left))
+            sweep.goes_on_in = MINUTE + _HEAD_START * MINUTE / (MINUTE + behind)
+        return sweep
+
+
+def fresh_plan(workspace: Workspace, project: Project, number: int, reader: Reader) -> Plan:
+    return plan_for(share_out(workspace, [look(workspace, reader, project, number)])[0], reader)
+
+
+def _plan(
+    workspace: Workspace,
+    sweeps: Sequence[tuple[Sweep, Reader]],
+    found: Sequence[list[Look]],
+    sleep: Sleep | None = None,
+) -> None:
+    shared = iter(share_out(workspace, [one for looks in found for one in looks]))
+    for (sweep, reader), looks in zip(sweeps, found, strict=True):
+        jobs = {one.ledger.number: partial(plan_for, one, reader) for one in islice(shared, len(looks))}
+        sweep.plans = _each(sweep, jobs, sleep)
+
+
+def _each(
+    sweep: Sweep, jobs: Mapping[int, Callable[[], T]], sleep: Sleep | None, threads: int = _THREADS
+) -> list[T]:
+    """Runs a job for each pull request, side by side. One that fails becomes a fault of the sweep."""
+    results, left = {}, dict(jobs)
+    pool = ThreadPoolExecutor(threads, "look")
+    try:
+        while left:
+            for number, outcome in {number: pool.submit(job) for number, job in left.items()}.items():
+                try:
+                    results[number] = outcome.result()
+                except Exception as error:
+                    if sleep and isinstance(error, TooFast):
+                        continue  # its reader keeps the replies that it has had
+                    sweep.fail(f"{sweep.repo}#{number}", error)
+                del left[number]
+            if sleep and left:
+                sleep(MINUTE)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [results[number] for number in jobs if number in results]
+
+
+def _concerned(workspace: Workspace, reader: Reader, project: Project, sweep: Sweep) -> list[int]:
+    """One that has a run is looked at even if it is not listed: only that shows why it is not."""
+    listed = {pull.number for pull in reader.open_pulls(project.repo) if project.opts_in(pull.labels)}
+    unlisted = set(current_numbers(workspace, project.repo)) - listed
+    others = [ledger_of(workspace, project.repo, number) for number in sorted(unlisted)]
+    sweep.ended = [ledger for ledger in others if not ledger.is_live]
+    return sorted(listed | {ledger.number for ledger in others if ledger.is_live})
