@@ -21,8 +21,12 @@ from heeler.local.standin.server import serve
 GROWTH = 1.3
 """The most that a unit of work may cost at ten times the size, over its cost at the usual one."""
 SECRET = "bench-secret"
-REPOS = [f"octo-owner/widgets-{number}" for number in range(10)]
 _FRESH = multiprocessing.get_context("spawn")
+
+
+def repos_for(size):
+    """A hundred pull requests in each."""
+    return [f"octo-owner/widgets-{number}" for number in range(max(1, size // 100))]
 
 
 def at_both_sizes(measure, usual, about):
@@ -55,18 +59,24 @@ def peak_mb():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
+def peak_mb_at_rest(app):
+    """After one request, so that loading the libraries is not counted as work."""
+    app.engine.keepalive.verify(app.workspace, repos_for(1)[0])
+    return peak_mb()
+
+
 @contextmanager
-def fresh_app(clock, **environment):
+def fresh_app(clock, observer=None, **environment):
     with (
         tempfile.TemporaryDirectory() as folder,
         open_home(Path(folder), clock) as backends,
-        closing(App(backends, Environment(home=Path(folder), **environment))) as app,
+        closing(App(backends, Environment(home=Path(folder), **environment), observer=observer)) as app,
     ):
         yield app
 
 
 @contextmanager
-def app_and_github(scene, size):
+def app_and_github(scene, size, observer=None):
     """Gives an app, and a way to call the methods of `scene(github, size)` in the stand-in's process.
 
     Both clocks stand still until they are moved, and the stand-in's rate limit is lifted.
@@ -82,7 +92,8 @@ def app_and_github(scene, size):
 
     with closing(pipe):
         url, token = pipe.recv()
-        with fresh_app(ManualClock(), github_api_url=url, github_token=token, webhook_secret=SECRET) as app:
+        environment = {"github_api_url": url, "github_token": token, "webhook_secret": SECRET}
+        with fresh_app(ManualClock(), observer, **environment) as app:
             yield app, ask
     server.join()
 
@@ -92,7 +103,7 @@ class Pulls:
 
     def __init__(self, github, size):
         self.github, self.pulls, self._charged = github, [], []
-        repos = [github.repo(name) for name in REPOS]
+        repos = [github.repo(name) for name in repos_for(size)]
         for number in range(size):
             tasks = f"- [x] Sketch part {number}\n- [ ] Build part {number}\n- [ ] Test part {number}\n"
             body = f"{'Why this change is needed, and how it works. ' * 20}\n\n## Tasks\n{tasks}"

@@ -1,29 +1,31 @@
-"""1,000 and 10,000 opted-in pull requests, in ten repositories, through the local host.
+"""1,000 and 10,000 opted-in pull requests, a hundred to a repository, in the local host.
 
-This is the pass that `heeler watch --once` makes, with the host's threads, on SQLite at its usual sync
-setting: every pull request gets its run, its instruction and its status. Then a sweep finds nothing changed.
-`max_concurrent` is "none", so that none has to wait for an agent. GitHub is the stand-in, on loopback and in
-a process of its own, whose CPU and memory are not counted. Its rate limit is lifted, the pass is not paced,
-and the clocks stand still: at GitHub's own limits, the larger size would take days.
+The host is that of `heeler watch`: its server, its threads and its polls, on SQLite as it usually syncs.
+The first poll gives every pull request its run, its instruction and its status. The second reads those back,
+and the third finds nothing changed. `max_concurrent` is "none", so that none has to wait for an agent. GitHub
+is the stand-in, on loopback and in a process of its own, whose CPU and memory are not counted. Its rate limit
+and Heeler's pace are lifted, and the clocks stand still: at GitHub's own limits, the larger size takes days.
 """
 
 import sys
 from collections import Counter
 
 from heeler.keepalive import markers
-from heeler.keepalive.watches import watches_of
+from heeler.keepalive.github.pace import Pace
 from heeler.local.host import Host
-from heeler.local.once import look_now
+from heeler.local.server import serving
 from tests.bench._scaling import (
-    REPOS,
     Pulls,
     app_and_github,
     at_both_sizes,
     cpu_of,
     grows_with_the_work,
     peak_mb,
+    peak_mb_at_rest,
+    repos_for,
 )
 
+SETTINGS = {"keepalive": {"max_concurrent": "none"}}
 MOST_MB = 300
 
 
@@ -38,35 +40,39 @@ class Scene(Pulls):
 
 
 def measure(size):
-    with app_and_github(Scene, size) as (app, ask):
-        keepalive, workspace, faults, quiet = app.engine.keepalive, app.workspace, [], Counter()
-        keepalive.verify(workspace, REPOS[0])  # so that loading the libraries is not counted as work
-        at_rest = peak_mb()
+    faults, quiet = [], Counter()
 
-        def first_pass():
-            settings = {"keepalive": {"max_concurrent": "none"}}
-            faults.extend(look_now(app, Host(app), REPOS, settings, lambda one: faults.extend(one.faults)))
+    def observe(sweep):
+        faults.extend(sweep.faults)
+        quiet[sweep.repo] = sum(not (plan.writes or plan.has_news) for plan in sweep.plans)
 
-        def sweep_again():
-            for sweep in keepalive.sweep_all(workspace, watches_of(workspace)):
-                faults.extend(sweep.faults)
-                quiet.update(not (plan.writes or plan.has_news) for plan in sweep.plans)
+    Pace._wait = lambda *_: 0.0
+    with app_and_github(Scene, size, observe) as (app, ask), serving(app, port=0):
+        host, at_rest = Host(app), peak_mb_at_rest(app)
 
-        first = cpu_of(first_pass) / size
+        def poll():
+            for repo in repos_for(size):
+                app.engine.keepalive.watch(app.workspace, repo, SETTINGS)
+            host.drain()
+
+        first = cpu_of(poll) / size
         requests, _ = ask("take_counts")
-        unchanged = cpu_of(sweep_again) / size
+        poll()
+        ask("take_counts")
+        unchanged = cpu_of(poll) / size
         _, charged = ask("take_counts")
         served, peak = ask("served"), peak_mb()
     print(
         f"{size} pull requests: {served} have their one instruction and status.",
         f"{first * 1e3:.1f} ms of CPU and {requests / size:.1f} requests each.",
-        f"Unchanged: {unchanged * 1e3:.1f} ms each, {charged} charged.",
+        f"Unchanged: {quiet.total()}, at {unchanged * 1e3:.1f} ms each, with {charged} charged.",
         f"Peak {peak:.0f} MB (target {MOST_MB}), from {at_rest:.0f} MB at rest.",
         *faults[:5],
         flush=True,
     )
-    costs = {"CPU for a pull request": first, "CPU for an unchanged one": unchanged}
-    return served == quiet[True] == size and not faults and peak < MOST_MB, costs
+    memory = (peak - at_rest) / size
+    costs = {"CPU for a pull request": first, "CPU for an unchanged one": unchanged, "Memory": memory}
+    return served == quiet.total() == size and not (faults or charged) and peak < MOST_MB, costs
 
 
 if __name__ == "__main__":

@@ -23,13 +23,14 @@ from heeler.local.once import look_now
 from heeler.local.server import serving
 from heeler.local.standin.deliveries import signed
 from tests.bench._scaling import (
-    REPOS,
     SECRET,
     Pulls,
     app_and_github,
     at_both_sizes,
     grows_with_the_work,
     peak_mb,
+    peak_mb_at_rest,
+    repos_for,
 )
 
 EACH, CONNECTIONS = 6, 16
@@ -68,9 +69,11 @@ def deliver(url, deliveries):
 
 
 def measure(size):
-    with app_and_github(Scene, max(1, size // EACH)) as (app, ask), serving(app, port=0) as url:
+    pulls = max(1, size // EACH)
+    with app_and_github(Scene, pulls) as (app, ask), serving(app, port=0) as url:
         host, stop = Host(app), threading.Event()
-        faults = look_now(app, host, REPOS, {}, lambda _: None)
+        at_rest = peak_mb_at_rest(app)
+        faults = look_now(app, host, repos_for(pulls), {}, lambda _: None)
         began = time.process_time()
         working = threading.Thread(target=host.run, args=(stop,), daemon=True)
         working.start()
@@ -86,12 +89,13 @@ def measure(size):
     taken, slowest = sum(200 <= status < 300 for status, _ in answers), max(took for _, took in answers)
     print(
         f"{size} deliveries: {taken} answered 2xx, the slowest in {slowest:.2f} s (target {PATIENCE}).",
-        f"{seen} of {len(heads)} pushes were seen. Peak {peak_mb():.0f} MB.",
+        f"{seen} of {len(heads)} pushes were seen. Peak {peak_mb():.0f} MB, from {at_rest:.0f} MB at rest.",
         f"{taking * 1e3:.2f} ms of CPU to take each, and {following * 1e3:.1f} ms to follow it up.",
         *faults[:5],
         flush=True,
     )
-    costs = {"CPU to take a delivery": taking, "CPU to follow it up": following, "Memory": peak_mb() / size}
+    memory = (peak_mb() - at_rest) / size
+    costs = {"CPU to take a delivery": taking, "CPU to follow it up": following, "Memory": memory}
     return taken == size and seen == len(heads) and slowest < PATIENCE and not faults, costs
 
 
