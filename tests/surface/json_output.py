@@ -1,8 +1,9 @@
-"""The shape of `--json` output, as seen in a home that holds one of everything.
+"""The shape of `--json` output and of exports, as seen in a home that holds one of everything.
 
 The output has no schema, so a field that is null or empty here is known only by its name.
 """
 
+import json
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -46,7 +47,7 @@ def facts():
         # Typer would build all the commands again for each call, which takes longer than the calls.
         shell.enter_context(patch("typer.main.get_command", cache(get_command)))
         tour = _Tour(shell)
-        for visit in (_pulls, _prompts, _assistant, _notes, _runs, _people, _github_app):
+        for visit in (_pulls, _exports, _prompts, _assistant, _notes, _runs, _people, _github_app):
             visit(tour)
     for name, command in every_command():
         if any("--json" in one.opts for one in command.params):
@@ -62,6 +63,7 @@ class _Tour:
     def do(self, command, *args, stdin=b""):
         result = self.shell(*command.split(), *args, stdin=stdin)
         assert result.status == 0, f"heeler {command}: {result.err}"
+        return result
 
     def show(self, command, *args):
         """Gives the first row."""
@@ -106,6 +108,20 @@ def _pulls(tour):
     tour.show("doctor", REPO)
     for command in ("status", "stats", "audit list", "audit verify", "policy kinds"):
         tour.show(command)
+
+
+def _exports(tour):
+    folder = tour.shell.folder / "export"
+    tour.do("status --export", str(folder))
+    for file in folder.rglob("*.*"):
+        subject = f"heeler status --export > {file.relative_to(folder)}"
+        tour.facts.add(f"{subject}: is there")
+        for line in file.read_text().splitlines() if file.suffix == ".ndjson" else ():
+            tour.facts.update(shape(subject, json.loads(line)))
+    for row in tour.do("audit export").rows:
+        tour.facts.update(shape("heeler audit export", row))
+    for place, column in enumerate(tour.do("audit export --format csv").out.splitlines()[0].split(","), 1):
+        tour.facts.add(f"heeler audit export --format csv > column {place}: is {column}")
 
 
 def _people(tour):

@@ -8,7 +8,21 @@ from pathlib import Path
 from tests.surface.facts import breaks
 
 RELEASED = Path(__file__).with_name("released")
-AREAS = ("commands", "json_output", "routes", "settings", "trees", "pulls", "exports")
+AREAS = (
+    "commands",
+    "json_output",
+    "routes",
+    "settings",
+    "trees",
+    "pulls",
+    "exports",
+    "rounds",
+    "front_matter",
+    "tasks",
+    "events",
+    "exits",
+    "limits",
+)
 
 
 def current(area):

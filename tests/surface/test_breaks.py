@@ -11,7 +11,7 @@ import heeler
 from heeler.api.openapi import openapi_text
 from heeler.keepalive import labels, markers
 from heeler.trees.nodes.decorators import Retry
-from tests.surface import commands, exports, pulls, routes, settings, trees
+from tests.surface import commands, exports, limits, pulls, routes, settings, trees
 from tests.surface.json_output import shape
 from tests.surface.record import complaint, read, record
 from tests.surface.schemas import takes
@@ -120,6 +120,31 @@ def test_a_trace_that_an_older_heeler_would_not_find(monkeypatch):
 def test_a_method_with_a_new_required_argument(monkeypatch):
     words = said(exports.facts, lambda: monkeypatch.setattr(heeler.TreeRun, "tick", lambda self, now: None))
     assert words == BROKEN + "heeler.TreeRun.tick > now is new, and required"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        (
+            "api.limits.MAX_BODY_BYTES",
+            9,
+            BROKEN + "A request's body has a new demand: at most 9, as figure 1",
+        ),
+        ("api.limits.MAX_BODY_BYTES", 999_999, GROWN + "A request's body: at most 999999, as figure 1"),
+        (
+            "assistant.schedules.timing._SHORTEST",
+            61,
+            BROKEN + "A schedule's interval has a new demand: at least 61, as figure 1",
+        ),
+        (
+            "assistant.schedules.timing._SHORTEST",
+            59,
+            GROWN + "A schedule's interval: at least 59, as figure 1",
+        ),
+    ],
+)
+def test_a_limit_may_only_be_eased(monkeypatch, name, value, words):
+    assert said(limits.facts, lambda: monkeypatch.setattr(f"heeler.{name}", value)) == words
 
 
 def test_recording_adds_and_takes_a_break_only_when_told_to_replace(tmp_path):
