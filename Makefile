@@ -3,7 +3,8 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
-BENCH ?= $(basename $(notdir $(wildcard tests/bench/[a-z]*.py)))
+# load_pulls takes half an hour, so it runs only when it is named.
+BENCH ?= $(filter-out load_pulls,$(basename $(notdir $(wildcard tests/bench/[a-z]*.py))))
 MODEL := .tools/model
 WHEELS := .tools/wheels
 ACTIONLINT := .tools/actionlint/bin/actionlint
@@ -33,8 +34,8 @@ test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check
 test-browser: $(READY) tests/browser/node_modules/.package-lock.json ## Test the app in Chromium; needs npm
 	$(BIN)/pytest -q -m browser tests/browser
 
-test-faults: $(READY) ## Try each fault at every point, not only at each kind of point; takes long
-	HEELER_EVERY_POINT=1 $(BIN)/pytest -q -n auto tests/e2e/test_faults.py
+test-faults: $(READY) ## Try each fault at each kind of point, or with HEELER_EVERY_POINT=1 at every one
+	$(BIN)/pytest -q -n auto --dist worksteal -m faults tests/e2e/test_faults.py
 
 test-install: $(READY) $(WHEELS).ready ## Build the package, install it afresh, and run it outside the checkout
 	$(BIN)/pytest -q -m install tests/install
@@ -42,10 +43,9 @@ test-install: $(READY) $(WHEELS).ready ## Build the package, install it afresh, 
 test-model: $(READY) $(MODEL)/smollm2.gguf ## Run the prompt engine against a real small model; needs micromamba
 	LLAMA_SERVER=$(MODEL)/bin/llama-server MODEL_FILE=$(MODEL)/smollm2.gguf $(BIN)/pytest -q -m model tests/model
 
-# The fault matrix is left out: it is the slowest part, and should not be what a branch is covered by.
 coverage: $(READY) ## Run the tests, and hold branch coverage to its floors
-	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/e2e/test_faults.py \
-		-p tests.branches.children --cov --cov-report json:.tools/coverage.json
+	$(BIN)/pytest -q -n auto --dist worksteal -p tests.branches.children \
+		--cov --cov-report json:.tools/coverage.json
 	$(BIN)/python -m tests.branches.floors .tools/coverage.json
 
 sim: $(READY) ## Simulate the whole system under faults; takes SEEDS=number, or SEED=one to replay it

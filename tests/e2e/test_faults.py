@@ -204,6 +204,7 @@ def play_some(mode, name, waiting):
     assert struck, f"Runs are not repeatable: {[point for point in waiting if waiting[point]]} never came."
 
 
+@pytest.mark.faults
 @pytest.mark.parametrize("name", SCENARIOS)
 @pytest.mark.parametrize("mode", MODES)
 def test_a_fault_at_any_point_changes_nothing_in_the_end(mode, name):

@@ -1,7 +1,6 @@
 """The archive, the export and the statistics, over a pull request's life."""
 
 import json
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -109,7 +108,7 @@ def test_an_export_that_fails_leaves_the_last_one_whole(world, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "replace", full)
+    monkeypatch.setattr("os.replace", full)
     with pytest.raises(HeelerError, match="No space left"):
         export(world.app.workspace, out)
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
