@@ -4,6 +4,7 @@ Writes, approvals and caps are judged by what the stand-ins saw and the owner di
 """
 
 from collections import Counter, defaultdict
+from math import inf
 
 from heeler.app.storage import audit_key
 from heeler.assistant.jobs.records import jobs_of
@@ -13,6 +14,7 @@ from heeler.conveyor.audit_check import verify
 from heeler.conveyor.records import Action
 from heeler.keepalive import markers
 from tests.sim.owner import INTERVAL
+from tests.sim.pulls import RAISED_CAP
 from tests.sim.settling import records, unfinished
 
 _DAY = 86_400
@@ -93,7 +95,8 @@ def _round_caps(world):
     for number, posted in _instructions(world).items():
         for index, (write, round) in enumerate(posted):
             released = max((at for at in world.pulls.releases[number] if at <= write.line), default=0)
-            cap = mix.max_rounds + max((n for one, n in posted if one.began <= released), default=0)
+            each = RAISED_CAP if world.pulls.raised.get(number, inf) <= write.line else mix.max_rounds
+            cap = each + max((n for one, n in posted if one.began <= released), default=0)
             if round > cap:
                 yield f"{write} opens round {round}, and the cap is {cap}."
             if index >= mix.failure_threshold:

@@ -13,7 +13,10 @@ from tests.sim.mix import STORM
 REPO = "octo-owner/widgets"
 SECRET = "webhook-secret"
 _AGENTS = {"codex": Codex, "claude": Claude, "copilot": Copilot}
-_MORE_ROUNDS = "\n<!-- keepalive-config:start -->\nmax_iterations: 20\n<!-- keepalive-config:end -->\n"
+RAISED_CAP = 20
+_MORE_ROUNDS = (
+    f"\n<!-- keepalive-config:start -->\nmax_iterations: {RAISED_CAP}\n<!-- keepalive-config:end -->\n"
+)
 _TURNS = [
     *[Turn(tick=1)] * 4,
     *[Turn(tick=2)] * 2,
@@ -40,6 +43,7 @@ class Pulls:
         """By pull request, as are the next two."""
         self.progress = defaultdict(list)
         """The lines of the trace at which something happened that may clear its failures."""
+        self.raised = {}
         self.releases = defaultdict(list)
         """Those at which a person took `needs-human` off."""
         self.worked = []
@@ -101,9 +105,10 @@ class Pulls:
 
     def _meddle(self, number):
         pull, random = self.repo.pulls[number], self._world.random
+        opt_in_again = partial(self._opt_in_again, pull)
         ways = {
             "pause": lambda: self._for_a_while(pull, pull.label, pull.unlabel, "agents:pause"),
-            "opt out": lambda: self._for_a_while(pull, pull.unlabel, pull.label, "agents:keepalive"),
+            "opt out": lambda: self._for_a_while(pull, pull.unlabel, opt_in_again, "agents:keepalive"),
             "close": lambda: self._for_a_while(pull, pull.close, pull.reopen),
             "add a task": lambda: pull.edit(pull.body.replace("\n", f"\n- [ ] Task {self.changes}b\n", 1)),
             "tick": lambda: pull.tick(1),
@@ -130,6 +135,12 @@ class Pulls:
     def _move_base(self, pull):
         self.repo.protect(up_to_date=True)
         self.repo.advance(*[pull] if self._world.random.random() < 0.4 else [])
+
+    def _opt_in_again(self, pull, label):
+        """By that, a person accepts the body as it now is."""
+        if _MORE_ROUNDS in pull.body:
+            self.raised.setdefault(pull.number, self._world.line)
+        pull.label(label)
 
     def _release(self, pull):
         self.releases[pull.number].append(self._world.line)
