@@ -97,7 +97,7 @@ class _Write:
         workspace, action = self._workspace, self._action
         if not isinstance(self._kind, FindableKind):
             cause = action.error or "Heeler was stopped while it was being sent."
-            return self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
+            return self._admit_doubt(cause)
         asked_at = workspace.now()
         certain_at = (action.lease_ends or 0) + SETTLING_TIME
         try:
@@ -119,7 +119,7 @@ class _Write:
         since = now if action.blind_since is None else action.blind_since
         cause = f"It could not be looked for. {explain(error)}"
         if now >= since + LOOKING_TIME:
-            return self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
+            return self._admit_doubt(cause)
         log.warning("%s: %s", action.title, cause, exc_info=unexpected(error))
         soonest, latest = _LOOK_AGAIN
         wait = error.seconds if isinstance(error, RetryLater) else min(now - since, latest)
@@ -151,7 +151,7 @@ class _Write:
         except (NotWritten, RetryLater) as error:
             self._settle(State.FAILED, str(error))
         except Overdue as error:
-            self._settle(State.UNKNOWN, f"It may or may not have been made. {error}")
+            self._admit_doubt(str(error))
         except Exception as error:
             log.warning(
                 "%s: the outcome is in doubt: %s",
@@ -163,6 +163,9 @@ class _Write:
             self._workspace.commit([Save(self._action.but(error=explain(error), lease_ends=now, due_at=now))])
         else:
             self._settle(State.EXECUTED, "", result)
+
+    def _admit_doubt(self, cause: str) -> None:
+        self._settle(State.UNKNOWN, f"It may or may not have been made. {cause}")
 
     def _settle(self, state: State, detail: str, result: Json = None) -> None:
         workspace = self._workspace
