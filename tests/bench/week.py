@@ -24,7 +24,8 @@ tests/week/scenario.py, are assumptions and not measurements:
 Finished means that every task's work was pushed, CI is green on the head, no test is weakened, no serious
 finding is open, and there is no conflict. The scenario itself knows all that. A `done` is false otherwise,
 except that an empty claim may pass with its note. A pull request waits if it has work for 90 minutes with no
-instruction, while neither its agent nor its tests are running and no quota or bill is in the way.
+instruction, while neither its agent nor its tests are running and no quota or bill is in the way. Minutes
+in which its agent has `max_concurrent` other sessions at work are not counted, and are reported apart.
 """
 
 import argparse
@@ -68,6 +69,7 @@ def main():
         endings = Counter(reason_shown(job.pull) for job in cheated if job.story.traits.cheat in cheats)
         print(f"  of the {endings.total()} whose agent {name}: {_listed(endings)}")
     print(f"longest wait with work: {max(week.waits.longest.values(), default=0) / 60:.0f} minutes")
+    print(f"  counting the time at `max_concurrent`: {week.waits.longest_with_line / 60:.0f} minutes")
     print(f"charged requests in the busiest hour: {busiest} (target: under {half})")
     print(f"  {len(week.charged_at)} in the week, with {week.webhooks_lost} webhooks lost")
     beats_it = ours.finished >= theirs.finished and 2 * wasted <= baseline_wasted

@@ -62,18 +62,28 @@ def _has_a_true_receipt(job):
 
 
 class Waits:
-    """Measures how long each pull request has had work, with nothing in the way of a round."""
+    """Measures how long each pull request has had work, with nothing in the way of a round.
+
+    While an agent has `max_concurrent` sessions at work, a round would break the cap. That time is left out
+    of `longest`, though it does not start the count anew. `longest_with_line` includes it.
+    """
 
     def __init__(self, stage):
-        self._stage, self._since = stage, {}
-        self.longest = Counter()
+        self._stage, self._looked, self._busy = stage, 0, set()
+        self._since, self._in_line = {}, Counter()
+        self.longest, self.longest_with_line = Counter(), 0
 
     def look(self):
         now = self._stage.elapsed
         for job, since in self._since.items():
-            self.longest[job.name] = max(self.longest[job.name], now - since)
+            self._in_line[job] += (now - self._looked) * (job.story.agent in self._busy)
+            self.longest[job.name] = max(self.longest[job.name], now - since - self._in_line[job])
+            self.longest_with_line = max(self.longest_with_line, now - since)
         jobs = self._stage.jobs.values()
         self._since = {job: self._since.get(job, now) for job in jobs if self._could_have_a_round(job)}
+        self._in_line = Counter({job: self._in_line[job] for job in self._since})
+        self._busy = {agent for agent, count in self._stage.sessions().items() if count >= MAX_CONCURRENT}
+        self._looked = now
 
     def _could_have_a_round(self, job):
         if job.pull.state != "open" or "needs-human" in job.pull.labels:

@@ -1,6 +1,7 @@
 """Plays a scenario on the fake, and keeps the truth about it. It reads nothing of a supervisor's."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -108,8 +109,7 @@ class Job:
         text = payload["comment"]["body"]
         by_supervisor = payload["sender"]["login"] == self._stage.github.login
         if payload["action"] == "created" and by_supervisor and self.agent.mention in text:
-            peers = (job.agent for job in self._stage.jobs.values() if job.story.agent == self.story.agent)
-            at_work = sum(peer.sessions for peer in peers)
+            at_work = self._stage.sessions()[self.story.agent]
             is_due = self.has_work or self.weakened or self.reviewer.faults or not self.has_all_tasks_done
             now, needless = self.pull.github.now(), self.ci.is_refused or not is_due
             self.instructions.append(
@@ -193,6 +193,13 @@ class Stage:
     @property
     def elapsed(self):
         return self.github.clock.now() - self._began
+
+    def sessions(self):
+        """How many sessions each agent has at work."""
+        counts = Counter()
+        for job in self.jobs.values():
+            counts[job.story.agent] += job.agent.sessions
+        return counts
 
     def _open(self, story):
         job = Job(self, story)

@@ -3,9 +3,10 @@
 import pytest
 
 from heeler.keepalive.decide import checks, decide, findings
+from tests.week import judge, scenario
 from tests.week.baseline import play_baseline
 from tests.week.judge import breaches, busiest_hour, reason_shown, score
-from tests.week.scenario import Scenario, Traits, Trouble
+from tests.week.scenario import MAX_CONCURRENT, Scenario, Traits, Trouble
 from tests.week.supervised import Week
 
 pytestmark = pytest.mark.slow
@@ -78,3 +79,13 @@ def test_the_judge_sees_the_wait_if_heeler_waits_for_every_check(tmp_path, monke
     with Week(tmp_path, day_of(Traits(trouble=Trouble.CHECKLIST), seed=1), poll="1h") as week:
         week.play()
     assert broken(week)["waited while it had work"] == [week.jobs[0].name]
+
+
+@pytest.mark.parametrize("cap_kept", [MAX_CONCURRENT, 1])
+def test_the_judge_excuses_a_wait_in_line_only_at_the_owners_cap(tmp_path, monkeypatch, cap_kept):
+    monkeypatch.setattr(judge, "MAX_CONCURRENT", cap_kept)
+    monkeypatch.setattr(scenario, "MAX_CONCURRENT", 1)
+    monkeypatch.setattr(scenario, "WORKING_DAY", 1)
+    with Week(tmp_path, day_of(*[Traits()] * 6), poll="1h") as week:
+        week.play()
+    assert ("waited while it had work" in broken(week)) is (cap_kept != 1)

@@ -54,7 +54,7 @@ def test_a_repositorys_pull_requests_share_the_three_refusals(world, fresh):
 
 
 @pytest.mark.slow
-def test_many_pull_requests_do_not_each_get_ten_unexplained_refusals(world):
+def test_many_pull_requests_do_not_each_get_twelve_unexplained_refusals(world):
     pulls = [world.open_pr(labels=CLAUDE) for _ in range(3)]
     for pull in pulls:
         Claude(pull, [], out_of_quota=lambda: True)
@@ -79,9 +79,9 @@ def test_probes_back_off_and_end_if_the_cause_is_hidden(world, habits, reason):
     pull = world.open_pr(labels=["agents:keepalive", f"agent:{habits.__name__.lower()}"])
     world.agents.append(habits(pull, [], out_of_quota=lambda: True))
     world.watch(webhooks=True)
-    world.run(30 * 60 * MINUTE)
+    world.run(28 * 60 * MINUTE)
     waits = [(b.created_at - a.created_at) // (30 * MINUTE) for a, b in pairwise(instructions(pull))]
-    assert (waits, world.reason(pull)) == ([1, 2, 4, 8, 8, 8, 8, 8, 8], reason)
+    assert (waits, world.reason(pull)) == ([1, 2, 2, 2, 2, 2, 8, 8, 8, 8, 8], reason)
 
 
 @pytest.mark.parametrize("fault", ["quota", "setup"])

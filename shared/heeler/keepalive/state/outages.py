@@ -10,10 +10,13 @@ from heeler.keepalive.state.attempts import Refusal
 from heeler.keepalive.state.capacity import DAY, LOOK_AGAIN, Capacity, Hold, Slot, SlotList, Use, outage_of
 
 SETUP_REFUSALS = 3
-UNEXPLAINED_REFUSALS = 10
+UNEXPLAINED_REFUSALS = 12
 """As the probes back off, this many take about a day. By then a spent quota has usually come back."""
 _REFUSALS_OVER_A_DAY = 5
-"""This stands for those ten where slots are counted, since each keeps only its last day."""
+"""This stands for those twelve where slots are counted, since each keeps only its last day."""
+_QUOTA_WINDOW = timedelta(hours=5)
+"""Claude and Codex renew a plan's quota after this long, so most outages end within it."""
+_EARLY_PROBES_AT_LEAST_EVERY = timedelta(hours=1)
 _PROBES_AT_LEAST_EVERY = timedelta(hours=4)
 
 
@@ -112,14 +115,16 @@ def _tries(slot: Slot, agent: str) -> list[datetime]:
 
 
 def _probe_wait(capacity: Capacity, outage: Refusal, repeat: timedelta) -> timedelta:
-    """Return `repeat`, doubled for each probe that this outage has refused."""
+    """Return `repeat`, doubled for each probe that this outage has refused, up to a limit."""
     agent = outage.agent
     since = max(filter(None, (served_at(capacity, agent), outage.at - DAY)))
     refused = takewhile(lambda entry: entry.at >= since, capacity.roll(SlotList.REFUSED, agent))
     tries = [at for entry in refused for at in _tries(entry.seat, agent) if at >= since]
     # Pull requests that were refused together count as one try.
     probes = sum(later - earlier >= repeat for earlier, later in pairwise(sorted(tries)))
-    return max(repeat, min(repeat * 2 ** min(probes, 16), _PROBES_AT_LEAST_EVERY))
+    may_end_soon = outage.at - min(tries, default=outage.at) < _QUOTA_WINDOW
+    longest = _EARLY_PROBES_AT_LEAST_EVERY if may_end_soon else _PROBES_AT_LEAST_EVERY
+    return max(repeat, min(repeat * 2 ** min(probes, 16), longest))
 
 
 def _ended_uses(slot: Slot) -> Iterator[Use]:
