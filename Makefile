@@ -35,7 +35,7 @@ demo: $(READY) ## Watch four pull requests go through the loop; needs no account
 test: $(READY) ## Run the quick tests
 	$(TIER)
 
-test-slow: $(READY) ## Run the slow tests, such as those with moto or child processes
+test-slow: $(READY) ## Run the slow tests, such as those with moto or child processes; needs git, bubblewrap, curl and jq
 	$(TIER) -m slow
 
 test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check against GitHub's API schemas and recorded webhooks; needs npm
@@ -44,19 +44,19 @@ test-github: $(READY) tests/github_spec/node_modules/.package-lock.json ## Check
 test-browser: $(READY) tests/browser/node_modules/.package-lock.json ## Test the app in Chromium; needs npm
 	$(BIN)/pytest -q -m browser tests/browser
 
-test-real: $(READY) $(GITEA) $(BUBBLEWRAP) tests/real/node_modules/.package-lock.json ## Run the loop on a real Gitea with real agents; needs npm and micromamba
+test-real: $(READY) $(GITEA) $(BUBBLEWRAP) tests/real/node_modules/.package-lock.json ## Run the loop on a real Gitea with real agents; needs Linux, ip, npm and micromamba
 	$(SAVED) tests/real/isolated $(BIN)/pytest -q -n 2 --dist loadfile $(MEASURED) -m real tests/real
 
 test-faults: $(READY) ## Try each fault at each kind of point, or with HEELER_EVERY_POINT=1 at every one
 	$(BIN)/pytest -q -n auto --dist worksteal -m faults tests/e2e/test_faults.py tests/e2e/local/test_faults.py tests/e2e/start
 
-test-install: $(READY) $(WHEELS).ready ## Build the package, install it afresh, and run it outside the checkout
+test-install: $(READY) $(WHEELS).ready ## Build the package, install it afresh, and run it outside the checkout; needs git, zsh, fish and systemd-analyze
 	$(BIN)/pytest -q -m install tests/install
 
 test-model: $(READY) $(MODEL)/smollm2.gguf ## Run the prompt engine against a real small model; needs micromamba
 	LLAMA_SERVER=$(MODEL)/bin/llama-server MODEL_FILE=$(MODEL)/smollm2.gguf $(BIN)/pytest -q -m model tests/model
 
-coverage: ## Run the quick, the slow and the real tests, and hold branch coverage to its floors
+coverage: ## Run the quick, the slow and the real tests, and hold branch coverage to tests/branches/floors.py
 	$(MAKE) test COVERAGE=1
 	$(MAKE) test-slow COVERAGE=1
 	$(MAKE) test-real COVERAGE=1

@@ -6,7 +6,6 @@ SAMPLES = {
     ("README.md", "$ heeler check"): samples.caught_cheat,
     ("docs/api.md", '{"name": "reject"'): samples.inbox_choice,
     ("docs/api.md", "retry:"): samples.event_stream,
-    ("docs/extending.md", "// screens/"): samples.screen,
     ("docs/getting-started.md", "## Tasks"): samples.first_pull_request,
     ("docs/keepalive.md", '{"repo"'): samples.sweep_line,
     ("docs/keepalive.md", "<!-- keepalive-config"): samples.body_settings,
@@ -21,7 +20,6 @@ SAMPLES = {
 
 PROSE = {
     ("docs/architecture.md", "webhook, command"): "a diagram",
-    ("docs/architecture.md", "proposed"): "a diagram",
     ("docs/operating.md", "fields timestamp"): "a query for CloudWatch",
 }
 
@@ -29,7 +27,6 @@ ONLY_PARSED = {
     r"--stack ": "needs AWS; make test-stack runs such commands on an emulator",
     r"^make ": "installs tools, or runs these tests",
     r"python3 -m venv |/bin/pip install |/bin/activate": "installs Heeler, as make test-install does",
-    r"^python -m tests\.fuzz": "takes long; make fuzz runs it",
     r"^heeler watch OWNER/REPO --config heeler.toml": "runs a real agent; make test-real does",
     r"^heeler check *(#|$)": "needs a git checkout; tests/keepalive/verdict/test_check_command.py runs it",
     r"GITEA_TOKEN=|home:me/shop": "needs a Gitea; make test-real runs such commands on a real one",

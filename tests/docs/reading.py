@@ -1,4 +1,9 @@
-"""Follows a page from top to bottom, doing what each block says."""
+"""Follows a page from top to bottom, doing what each block says.
+
+The blocks run in order against the fakes. A `console` block's output must match, with `…` for any text. A
+first-line comment such as `-- count.lua` saves the block under that name. List anything that cannot run in
+accounts.py. test_references.py checks the page's links, commands and routes.
+"""
 
 import re
 

@@ -5,7 +5,6 @@ import re
 
 import yaml
 
-from heeler.api.files import FOLDER
 from heeler.api.inbox import Choice
 from heeler.keepalive.checklist.checklist import read_checklist
 from heeler.keepalive.checklist.settings import read_body_settings
@@ -13,7 +12,6 @@ from heeler.keepalive.snapshot import markers
 from heeler.workflow.ask_task import AskAndWait
 from heeler.workflow.pull_task import DrivePull
 from heeler.workflow.tasks import accept
-from tests.docs.pages import ROOT
 from tests.keepalive.verdict.test_check_command import Repository
 from tests.support.served import served
 
@@ -112,12 +110,3 @@ def _task(terminal, state, kind):
         task = accept(app.workspace, {**payload, "token": kind})
     assert task.kind == kind
     return task.args
-
-
-def screen(terminal, text):
-    """Running it would take a browser, so this checks what it imports and the route that it reads."""
-    for names, module in re.findall(r'import \{ (.*) \} from "\.\./(.*)"', text):
-        for name in names.split(", "):
-            assert re.search(rf"export (async )?(function|const) {name}\b", (FOLDER / module).read_text())
-    routes = json.loads((ROOT / "docs/openapi.json").read_text())["paths"]
-    assert re.search(r'"(/v1/.*?)"', text)[1] in routes

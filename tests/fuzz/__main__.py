@@ -4,6 +4,9 @@
 
 The corpus grows in .fuzz/ from one run to the next. An input that breaks a property is saved there, and
 `--replay FILE` runs it again. Atheris ends its process when it is done, so each reader gets one.
+
+The readers are those of checklists, body settings, markers, logs and Lua. `make fuzz` runs them all, each for
+FUZZ_SECONDS.
 """
 
 import argparse

@@ -1,4 +1,22 @@
-"""Plays one seed from start to verdict."""
+"""Plays one seed from start to verdict.
+
+`make sim` plays 200 seeds and ten crowded ones. They mix pull requests, local agents, chats, jobs, schedules
+and approvals with crashes, unreliable queues, throttling, stalled workers, clock jumps and outside errors.
+`invariants` then checks that:
+
+- no outside write lacked an approval or happened twice
+- no cap was passed, and no work is stranded
+- no local agent's turn ran twice, and each finished turn was pushed
+- the audit log verifies
+
+`safeguards` removes safeguards one at a time, to show that these checks can fail.
+
+`make sim SEEDS=10000` plays more seeds, and `make sim SEED=41` replays one with a trace. A seed replays only
+on the same commit, so turn a failure into an ordinary test.
+
+The simulation does not cover DynamoDB, SQS, real git, threads or sockets, the HTTP API, the GitHub App,
+notifications, research, MCP, Step Functions, or a worker that freezes just before it sends.
+"""
 
 import hashlib
 import tempfile

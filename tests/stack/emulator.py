@@ -1,4 +1,12 @@
-"""ministack on loopback, with IAM enforced, and the real template built and deployed on it."""
+"""ministack on loopback, with IAM enforced, and the real template built and deployed on it.
+
+The emulated stack differs from a real one. It adds the batch SQS permissions that AWS implies, and drops
+KMS's conditions on encryption context. It also uses one folder for the layer, longer timeouts, no tracing and
+one worker per queue. The store's tests run on it too, except three that move the clock.
+
+Separate tests check the bundle's imports and size, cfn-lint, and tracing to a fake X-Ray. The handlers were
+imported once on Python 3.13 with Lambda's wheels.
+"""
 
 import json
 import os

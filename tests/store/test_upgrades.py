@@ -1,9 +1,7 @@
 """Data of an older format is upgraded when it is read, and data of a newer one is refused."""
 
-import inspect
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -80,11 +78,6 @@ def exported(store, folder):
     with (folder / "out").open("wb") as file:
         export(store, file, scan_is_snapshot=True, needs=lambda _: ())
     return folder / "out"
-
-
-def test_the_manual_shows_this_example():
-    page = (Path(__file__).parents[2] / "docs/data.md").read_text()
-    assert "\n\n".join(map(inspect.getsource, (split_pull, allow_many_notes, Bookmark))) in page
 
 
 @on_every_backend

@@ -1,4 +1,8 @@
-"""The whole product on one machine, against the fake GitHub, on a clock that tests move."""
+"""The whole product on one machine, against the fake GitHub, on a clock that tests move.
+
+A world reaches the fake GitHub by a function call. For real HTTP, which a child process needs, pass
+`sockets=True` or mark the test with `@pytest.mark.sockets`.
+"""
 
 import re
 import tomllib

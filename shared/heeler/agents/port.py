@@ -1,7 +1,8 @@
 """The interfaces between the keepalive and the agents.
 
 Every round begins with an instruction comment on the pull request. A driver does the rest: it starts the
-agent, finds that start again after a crash, reports the agent's signals, and cancels the round.
+agent, finds that start again after a crash, reports the agent's signals, and cancels the round. It starts
+the agent by a mention, a dispatch or a local program, and finds the start by the marker in the comment.
 """
 
 from collections.abc import Collection, Mapping, Sequence

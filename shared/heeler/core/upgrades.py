@@ -1,7 +1,8 @@
 """Brings stored JSON from the format that it was written in up to the current one, a step at a time.
 
 A record is upgraded when it is read, and is stored in the new format when it is next saved. Never change a
-released step, or a record's kind or address. `docs/data.md` has an example. For other changes:
+released step, or a record's kind or address. To change a record's fields, raise its `FORMAT` and add a step
+to its `UPGRADES`, as `Bookmark` does in `tests/store/test_upgrades.py`. For other changes:
 
 - A part that several records hold: raise the `FORMAT` of each record.
 - What an `Indexed` record lists: raise its `FORMAT`. Its next save writes all of its entries.

@@ -1,4 +1,15 @@
-"""The base class through which a feature gives the engine its trees, actions and background work."""
+"""The base class through which a feature gives the engine its trees, actions and background work.
+
+To add a feature, build its service and its plugin in `Features` (`host/wiring.py`), and give `App` a property
+for the service. Nothing is discovered automatically.
+
+- An operation that changes something takes `by=` for the audit log. Commands pass `OPERATOR`, and routes pass
+  `call.member.name`.
+- An outside write is an `ActionKind`. A change that stays in the table is a `TableKind`. `Approvals.act` lets
+  a person propose and approve in one step.
+
+The docstrings of `engine/runs/`, `engine/actions/` and `assistant/chat/extensions.py` say what else there is.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,8 @@
-"""Opens what a command works on: the home or a stack, and the operator's settings."""
+"""Opens what a command works on: the home or a stack, and the operator's settings.
+
+To add a command, put a function with `@app.command()` in the feature's `cli` module. It opens the app with
+`opened`, calls the service, and prints with `cli/output.py`.
+"""
 
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, closing, contextmanager

@@ -1,4 +1,20 @@
 // Starts the app: the pairing page until this device has a token, and the screens from then on.
+//
+// The app is plain ES modules, with no build step. Screens go in screens/, and pages of Settings in panels/.
+// A stylesheet of the same name can go in that folder's styles/. Inline styles are forbidden.
+//
+// screens/NAME.js is shown at #/NAME. Like screens/audit.js, it exports an object with these keys:
+//   title, role  A panel also needs a `summary`.
+//   icon         An SVG path, or a name in lib/icons.js.
+//   order        A phone shows the first four screens as tabs.
+//   render       Takes a `view`, and may be async. The view has the address's `parts` and `query`, a `signal`
+//                that aborts when the person leaves, `title(text, backHref)` and `tools(...buttons)`.
+//
+// In lib/, use dom and ui for elements; api, live and events for requests and live data; forms and drafts for
+// forms, confirmations and unsent text; choices for an inbox item's buttons; router and session for links and roles.
+//
+// Browser tests use the `site` fixture in tests/browser/, where `site.open(NAME)` gives a paired page. Any console
+// error fails the test. test_screens.py finds every screen, and checks it with axe in both themes.
 
 import { get } from "./lib/api.js";
 import { h } from "./lib/dom.js";

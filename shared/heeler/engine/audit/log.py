@@ -1,4 +1,9 @@
-"""The audit log. Writers leave entries unsealed, so they never contend; a sealer chains and signs them."""
+"""The audit log. Writers leave entries unsealed, so they never contend; a sealer chains and signs them.
+
+Each entry holds the hash of its action's previous entry. The sealer gathers entries into a numbered seal,
+which holds the previous seal's hash, is signed with HMAC-SHA256 by a key from outside the table, and leaves a
+witness in the blob store. Verifying checks all three.
+"""
 
 import hashlib
 import hmac

@@ -1,4 +1,13 @@
-"""Does the work that falls due. One mechanism is the outbox, the timer, the lease and the poll."""
+"""Does the work that falls due. One mechanism is the outbox, the timer, the lease and the poll.
+
+A record with work left has a `due_at`. After a commit, the writer queues a message for work that is due soon.
+A periodic scan queues anything overdue. The worker reads the record again, and calls its `Handler` only if it
+really is due.
+
+Each lane of work has its own queue and workers, so a hung model call delays no pull request. Work that raises
+an error is retried after 5 seconds, and then twice as late each time, until it is set aside. `RetryLater`, as
+for a rate limit, does not count as a failure.
+"""
 
 import logging
 from collections.abc import Callable, Container, Iterable
