@@ -734,7 +734,7 @@ Resources:
   TickDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A message for the tick function failed three times. See docs/operating.md.
+      AlarmDescription: A message for the tick function failed three times. See docs/deploying.md.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt TickDeadLetters.QueueName}]
@@ -749,7 +749,7 @@ Resources:
   EffectsDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A message for the effects function failed three times. See docs/operating.md.
+      AlarmDescription: A message for the effects function failed three times. See docs/deploying.md.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt EffectsDeadLetters.QueueName}]
@@ -764,7 +764,7 @@ Resources:
   ExecutorDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A message for the executor function failed three times. See docs/operating.md.
+      AlarmDescription: A message for the executor function failed three times. See docs/deploying.md.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt ExecutorDeadLetters.QueueName}]
@@ -779,7 +779,7 @@ Resources:
   ModelsDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A message for the models function failed three times. See docs/operating.md.
+      AlarmDescription: A message for the models function failed three times. See docs/deploying.md.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt ModelsDeadLetters.QueueName}]
@@ -794,7 +794,7 @@ Resources:
   NoticesDeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A message for the notices function failed three times. See docs/operating.md.
+      AlarmDescription: A message for the notices function failed three times. See docs/deploying.md.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt NoticesDeadLetters.QueueName}]
@@ -809,7 +809,7 @@ Resources:
   OverdueWorkAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Work has been due for over five minutes. See docs/operating.md.
+      AlarmDescription: Work has been due for over five minutes. See docs/deploying.md.
       Namespace: Heeler
       MetricName: OverdueSeconds
       Dimensions: [{Name: service, Value: !Ref "AWS::StackName"}]
@@ -824,7 +824,7 @@ Resources:
   SetAsideAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A record keeps failing, and was set aside. See docs/operating.md.
+      AlarmDescription: A record keeps failing, and was set aside. See docs/deploying.md.
       Namespace: Heeler
       MetricName: SetAside
       Dimensions: [{Name: service, Value: !Ref "AWS::StackName"}]
@@ -839,7 +839,7 @@ Resources:
   SupervisionStoppedAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A repository is not supervised, and heeler status says why. See docs/operating.md.
+      AlarmDescription: A repository is not supervised, and heeler status says why. See docs/deploying.md.
       Namespace: Heeler
       MetricName: Stoppages
       Dimensions: [{Name: service, Value: !Ref "AWS::StackName"}]
@@ -854,7 +854,7 @@ Resources:
   SweepStoppedAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: No sweep has finished for ten minutes. See docs/operating.md.
+      AlarmDescription: No sweep has finished for ten minutes. See docs/deploying.md.
       Namespace: Heeler
       MetricName: Sweeps
       Dimensions: [{Name: service, Value: !Ref "AWS::StackName"}]

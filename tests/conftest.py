@@ -1,3 +1,16 @@
+"""The fixtures that all tests share.
+
+To write a test, start from these files:
+
+- a rule for pull requests: keepalive/cases.py
+- the whole product: support/world.py, support/local_world.py (a local agent), support/faults.py (failures)
+- a command or a route: support/shell.py, support/served.py
+- a tree or a run: engine/trees/running.py, engine/runs/engine.py
+- the store: store/backends.py
+- a model or the assistant: clients/llm/fake.py, assistant/desk.py, assistant/office.py
+- the manual's examples: docs/reading.py
+"""
+
 import gc
 import signal
 from functools import cache

@@ -1,6 +1,10 @@
 """How often `heeler check` blocks the commits of real repositories. Give it the paths of clones.
 
 Each commit on the first-parent line is compared with its parent, so a merge counts as one pull request.
+
+The figures in docs/check.md are from click, httpx, fastify, hono, cobra, gin, ripgrep, axum, gson and jsoup,
+which were used to tune the rules, and from werkzeug, zustand, chi, fd and commons-csv, which were not. Two of
+gson's commits could not be read.
 """
 
 import argparse

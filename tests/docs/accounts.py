@@ -4,15 +4,13 @@ from tests.docs import samples
 
 SAMPLES = {
     ("README.md", "$ heeler check"): samples.caught_cheat,
-    ("docs/api.md", '{"name": "reject"'): samples.inbox_choice,
     ("docs/api.md", "retry:"): samples.event_stream,
     ("docs/getting-started.md", "## Tasks"): samples.first_pull_request,
     ("docs/keepalive.md", '{"repo"'): samples.sweep_line,
     ("docs/keepalive.md", "<!-- keepalive-config"): samples.body_settings,
     ("docs/keepalive.md", "<!-- keepalive-round"): samples.instruction_markers,
     ("docs/prompts.md", "---"): samples.prompt_file,
-    ("docs/skills.md", "---"): samples.skill_file,
-    ("docs/step-functions.md", "{"): samples.pull_request_state,
+    ("docs/assistant.md", "---"): samples.skill_file,
     ("docs/step-functions.md", "Ask:"): samples.ask_state,
     ("docs/tracking.md", "DIR/"): samples.exported_files,
 }
@@ -20,7 +18,7 @@ SAMPLES = {
 
 PROSE = {
     ("docs/architecture.md", "webhook, command"): "a diagram",
-    ("docs/operating.md", "fields timestamp"): "a query for CloudWatch",
+    ("docs/deploying.md", "fields timestamp"): "a query for CloudWatch",
 }
 
 ONLY_PARSED = {
@@ -29,10 +27,6 @@ ONLY_PARSED = {
     r"python3 -m venv |/bin/pip install |/bin/activate": "installs Heeler, as make test-install does",
     r"^heeler watch OWNER/REPO --config heeler.toml": "runs a real agent; make test-real does",
     r"^heeler check *(#|$)": "needs a git checkout; tests/keepalive/verdict/test_check_command.py runs it",
-    r"GITEA_TOKEN=|home:me/shop": "needs a Gitea; make test-real runs such commands on a real one",
-    r"^tailscale ": "needs an account",
-    r"^heeler demo --serve": "stays up for a browser; tests/cli/test_demo.py runs it",
     r"^heeler github-app create": "needs a sign-in at GitHub; the page's scene goes through the fake's",
-    r"^heeler tools refresh": "the page's MCP servers are made up",
 }
 """Lines of shell, by pattern."""

@@ -5,12 +5,10 @@ import re
 
 import yaml
 
-from heeler.api.inbox import Choice
 from heeler.keepalive.checklist.checklist import read_checklist
 from heeler.keepalive.checklist.settings import read_body_settings
 from heeler.keepalive.snapshot import markers
 from heeler.workflow.ask_task import AskAndWait
-from heeler.workflow.pull_task import DrivePull
 from heeler.workflow.tasks import accept
 from tests.keepalive.verdict.test_check_command import Repository
 from tests.support.served import served
@@ -78,10 +76,6 @@ def skill_file(terminal, text):
     assert terminal("skill", "list").err == ""
 
 
-def inbox_choice(terminal, text):
-    assert Choice.model_validate_json(text).model_dump(mode="json") == json.loads(text)
-
-
 def event_stream(terminal, text):
     with served(terminal.folder / "served") as site:
         client = site.client()
@@ -93,10 +87,6 @@ def event_stream(terminal, text):
 
 def _without_ids(stream):
     return re.sub(r"id: .*", "id:", stream)
-
-
-def pull_request_state(terminal, text):
-    DrivePull.model_validate(_task(terminal, json.loads(text), "pull_request"))
 
 
 def ask_state(terminal, text):

@@ -2,9 +2,6 @@
 
 from unittest.mock import patch
 
-from heeler.access.devices import enrol
-from heeler.access.members import add_member
-from heeler.access.records import Role
 from heeler.assistant.tools.service import Tools
 from heeler.engine.actions.approvals import find_action
 from heeler.engine.actions.proposals import Proposal
@@ -24,12 +21,6 @@ def a_repository(terminal):
 def a_pull_request(terminal):
     a_repository(terminal)
     terminal.open_pr()
-
-
-def a_paired_phone(terminal):
-    with terminal.app() as app:
-        identity, _ = enrol(app.workspace, add_member(app.workspace, "owner", Role.OWNER), "Phone")
-    terminal.placeholders["ID"] = identity.device.id
 
 
 def two_questions(terminal):
@@ -83,12 +74,11 @@ def a_github_app(terminal):
 
 SCENES = {
     "README.md": a_pull_request,
-    "docs/access.md": a_paired_phone,
     "docs/approvals.md": two_questions,
     "docs/getting-started.md": a_repository,
     "docs/github-app.md": a_github_app,
     "docs/notifications.md": a_notification_service,
     "docs/prompts.md": a_model_that_keeps_to_a_schema,
-    "docs/research.md": a_web,
+    "docs/jobs.md": a_web,
     "docs/tools.md": a_google_account,
 }

@@ -117,7 +117,7 @@ def test_no_role_has_a_wildcard_that_it_could_do_without():
 
 
 def test_the_manual_explains_every_alarm():
-    manual = (ROOT / "docs/operating.md").read_text()
+    manual = (ROOT / "docs/deploying.md").read_text()
     alarms = [name for name, each in TEMPLATE["Resources"].items() if each["Type"].endswith("::Alarm")]
     assert alarms
     assert [name for name in alarms if name not in manual] == []
