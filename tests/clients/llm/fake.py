@@ -148,7 +148,10 @@ def embedding(text, size=64):
 
 
 class ModelServer:
-    def __init__(self):
+    def __init__(self, *, keeps_connections=False):
+        self.keeps_connections = keeps_connections
+        self.connections = set()
+        """The client's address, for each connection that has carried a request."""
         self.asked = []
         self.embedded = []
         self.signatures = {}
@@ -219,8 +222,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        self.close_connection = True
+        self.close_connection = True  # unless the reply reaches its end
         model = self.server.model
+        model.connections.add(self.client_address)
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if self.path.endswith("/embeddings"):
             model.embedded.append(body["input"])
@@ -240,10 +244,12 @@ class _Handler(BaseHTTPRequestHandler):
         data = json.dumps(body).encode()
         self._head(status, "application/json", {"content-length": len(data), "retry-after": retry_after})
         self.wfile.write(data)
+        self.close_connection = not self.server.model.keeps_connections
 
     def _head(self, status, kind, headers):
         self.send_response(status)
-        for name, value in {"content-type": kind, "connection": "close", **headers}.items():
+        connection = None if self.server.model.keeps_connections else "close"
+        for name, value in {"content-type": kind, "connection": connection, **headers}.items():
             if value is not None:
                 self.send_header(name, str(value))
         self.end_headers()
@@ -311,3 +317,4 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _end(self):
         self.wfile.write(b"0\r\n\r\n")
+        self.close_connection = not self.server.model.keeps_connections

@@ -1,6 +1,5 @@
 """The `openai:` models: Responses at OpenAI itself, and chat completions at OPENAI_BASE_URL."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 
 import httpx2
@@ -10,12 +9,14 @@ from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, Ope
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from heeler.clients.llm import errors
+from heeler.clients.llm import errors, event_loop
 from heeler.clients.llm.connection import Connection
 from heeler.clients.llm.environment import ModelEnvironment, checked_key, checked_url
 
 
-def openai_connection(name: str, environment: ModelEnvironment, http: httpx2.AsyncClient) -> Connection:
+def openai_connection(
+    name: str, environment: ModelEnvironment, seconds: float, http: httpx2.AsyncClient
+) -> Connection:
     key = checked_key(environment.openai_api_key, "OPENAI_API_KEY")
     url = checked_url(environment.openai_base_url, "OPENAI_BASE_URL")
     if not key and not url:
@@ -27,14 +28,14 @@ def openai_connection(name: str, environment: ModelEnvironment, http: httpx2.Asy
         api_key=key or "none",
         base_url=url or "https://api.openai.com/v1",
         max_retries=0,
-        timeout=http.timeout,
+        timeout=seconds,
         http_client=http,
     )
     if url:
-        return Connection(_chat_model(name, client), "OPENAI_BASE_URL", http)
+        return Connection(_chat_model(name, client), "OPENAI_BASE_URL")
     model = OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=client))
     # Responses keeps every conversation at OpenAI unless it is told not to.
-    return Connection(model, "the network", http, {"openai_store": False})
+    return Connection(model, "the network", {"openai_store": False})
 
 
 def _chat_model(name: str, client: openai.AsyncOpenAI) -> OpenAIChatModel:
@@ -85,16 +86,11 @@ class _ChatModel(OpenAIChatModel):
 def embed(connection: Connection, model: str, texts: Sequence[str]) -> tuple[list[list[float]], int | None]:
     """Returns a vector for each text, and the tokens that the server counted."""
     assert isinstance(connection.model, OpenAIChatModel | OpenAIResponsesModel)
-    client = connection.model.client
-
-    async def request() -> openai.types.CreateEmbeddingResponse:
-        async with client:
-            name = model.partition(":")[2]
-            return await client.embeddings.create(model=name, input=list(texts), encoding_format="float")
-
+    embeddings, name = connection.model.client.embeddings, model.partition(":")[2]
+    request = embeddings.create(model=name, input=list(texts), encoding_format="float")
     # The causes are left behind, because they hold the request and its key.
     try:
-        reply = asyncio.run(request())
+        reply = event_loop.start(request).result()
         rows = sorted(reply.data, key=lambda row: row.index)
         vectors = [[float(number) for number in row.embedding] for row in rows]
         tokens = reply.usage.prompt_tokens if reply.usage else None

@@ -6,9 +6,8 @@ from typing import Any
 
 import httpx2
 
-from heeler.clients.http import trusted_certificates
 from heeler.clients.llm import errors
-from heeler.clients.llm.connection import Connection
+from heeler.clients.llm.connection import Connection, http_client
 from heeler.clients.llm.environment import ModelEnvironment, checked_key, checked_url
 
 _BEDROCK_READ_SECONDS = 900
@@ -22,16 +21,24 @@ def connect(
     provider, _, name = model.partition(":")
     if provider == "bedrock":
         return _bedrock(name)
-    # It follows no redirect, so a key goes only where the operator said.
-    http = httpx2.AsyncClient(verify=trusted_certificates(), timeout=seconds, transport=transport)
+    return _over_http(provider, name, environment, seconds, http_client(transport))
+
+
+@lru_cache(maxsize=16)
+def _over_http(
+    provider: str, name: str, environment: ModelEnvironment, seconds: float, http: httpx2.AsyncClient
+) -> Connection:
+    """Setting one up takes milliseconds, which would delay every first token."""
     if provider == "anthropic":
-        return _anthropic(name, environment, http)
+        return _anthropic(name, environment, seconds, http)
     from heeler.clients.llm.openai import openai_connection
 
-    return openai_connection(name, environment, http)
+    return openai_connection(name, environment, seconds, http)
 
 
-def _anthropic(name: str, environment: ModelEnvironment, http: httpx2.AsyncClient) -> Connection:
+def _anthropic(
+    name: str, environment: ModelEnvironment, seconds: float, http: httpx2.AsyncClient
+) -> Connection:
     key = checked_key(environment.anthropic_api_key, "ANTHROPIC_API_KEY")
     if not key:
         raise errors.ModelError("not_configured", "An anthropic: model needs ANTHROPIC_API_KEY.")
@@ -45,11 +52,11 @@ def _anthropic(name: str, environment: ModelEnvironment, http: httpx2.AsyncClien
         api_key=key,
         base_url=url or "https://api.anthropic.com",
         max_retries=0,
-        timeout=http.timeout,
+        timeout=seconds,
         http_client=http,
     )
     model = AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client))
-    return Connection(model, "ANTHROPIC_BASE_URL" if url else "the network", http)
+    return Connection(model, "ANTHROPIC_BASE_URL" if url else "the network")
 
 
 def _bedrock(name: str) -> Connection:

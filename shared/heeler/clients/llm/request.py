@@ -14,7 +14,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from heeler.clients.llm import errors
-from heeler.clients.llm.connection import Connection
+from heeler.clients.llm.connection import Connection, expect_reply
 from heeler.clients.llm.conversation import calls_in, history
 from heeler.clients.llm.shapes import Finish, Question, Text, Tool, Unshown, Usage
 from heeler.clients.llm.stream import Emit
@@ -23,6 +23,7 @@ from heeler.clients.llm.tools import in_words, portable, wire_name
 
 async def ask(connection: Connection, question: Question, emit: Emit) -> None:
     """Emits a Finish last, and only if the provider said that the answer had ended. Raises ModelError."""
+    reply = expect_reply()
     try:
         async with model_request_stream(
             connection.model,
@@ -31,16 +32,14 @@ async def ask(connection: Connection, question: Question, emit: Emit) -> None:
             model_request_parameters=_parameters(connection.model, question),
             instrument=False,
         ) as stream:
-            connection.content_type = "event-stream"
+            reply.content_type = "event-stream"
             await _read(stream, emit)
-        _finish(stream.get(), question.model, emit)
+        await _finish(stream.get(), question.model, emit)
     except errors.ModelError:
         raise
     except Exception as error:
         # The cause is left behind, because it holds the request and its key.
-        raise _translated(error, question.model, connection) from None
-    finally:
-        await connection.close()
+        raise _translated(error, question.model, connection, reply.content_type) from None
 
 
 def _settings(connection: Connection, question: Question) -> ModelSettings:
@@ -92,8 +91,8 @@ async def _read(stream: StreamedResponse, emit: Emit) -> None:
                 continue
             if stream.usage.input_tokens != counted:  # Anthropic counts the input before it answers
                 counted = stream.usage.input_tokens
-                emit(Usage(input_tokens=counted, estimated=True))
-            emit(piece)
+                await emit(Usage(input_tokens=counted, estimated=True))
+            await emit(piece)
     except asyncio.CancelledError:
         _wake_reader(stream)
         await stream.cancel()
@@ -128,7 +127,7 @@ def _piece(event: ai.ModelResponseStreamEvent) -> Text | Unshown | None:
     return None
 
 
-def _finish(response: ai.ModelResponse, model: str, emit: Emit) -> None:
+async def _finish(response: ai.ModelResponse, model: str, emit: Emit) -> None:
     details = response.provider_details or {}
     reason = response.finish_reason or details.get("finish_reason")
     if reason is None:
@@ -136,16 +135,17 @@ def _finish(response: ai.ModelResponse, model: str, emit: Emit) -> None:
     if reason == "error":
         raise errors.broke_off(model, details.get("finish_reason"))
     if isinstance(refusal := details.get("refusal"), str) and not response.text:
-        emit(Text(refusal))
+        await emit(Text(refusal))
     calls = tuple(calls_in(response, model))
     if reason == "tool_call" or (calls and reason == "stop"):
         reason = "tool_calls"
     usage = Usage(input_tokens=response.usage.input_tokens, output_tokens=response.usage.output_tokens)
-    emit(Finish(reason, calls, usage))
+    await emit(Finish(reason, calls, usage))
 
 
-def _translated(error: Exception, model: str, connection: Connection) -> errors.ModelError:
-    content_type = connection.content_type
+def _translated(
+    error: Exception, model: str, connection: Connection, content_type: str | None
+) -> errors.ModelError:
     match error:
         case exceptions.ModelAPIError(in_stream=True) if not isinstance(error, _NOT_THE_SERVERS_WORDS):
             return errors.broke_off(model, error.body or error.message, _fault_of(error))

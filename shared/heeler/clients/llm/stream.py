@@ -1,19 +1,20 @@
-"""Reads a model's stream on a thread, so that its caller can act while the model is silent."""
+"""Reads a model's stream on the models' event loop, so that its caller can act while the model is silent."""
 
+import asyncio
 import queue
-import threading
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Self
 
+from heeler.clients.llm import event_loop
 from heeler.clients.llm.answer import Answer
 from heeler.clients.llm.errors import ModelError, cut
 from heeler.clients.llm.shapes import Event, Finish, Question
 
 MAX_ANSWER_BYTES = 1024 * 1024
 _BACKLOG = 256
+_ROOM_POLL_SECONDS = 0.005
 
-Emit = Callable[[Event], None]
+Emit = Callable[[Event], Awaitable[None]]
 Request = Callable[[Emit], Coroutine[None, None, None]]
 """Asks the model, and emits each event of its answer. Cancelling it closes the connection."""
 
@@ -26,21 +27,14 @@ class Stream:
         self.ended = False
         self._model = question.model
         self._request = request
-        self._cancel: Callable[[], object] = lambda: None
-        self._left = threading.Event()
-        self._arrived: queue.Queue[Event | Exception | None] = queue.Queue(_BACKLOG)
+        self._arrived: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._read, name="model-stream", daemon=True).start()
+        self._reading = event_loop.start(self._read())
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._left.set()
-        with suppress(RuntimeError):  # the request has ended, and its event loop is closed
-            self._cancel()
-        with suppress(queue.Empty):
-            while True:
-                self._arrived.get_nowait()  # the reader may be waiting for room
+        self._reading.cancel()
 
     def next(self, seconds: float) -> str:
         """Takes in one event, if one comes in time, and returns the text in it. Raises ModelError."""
@@ -59,23 +53,14 @@ class Stream:
         self.ended = self.answer.finish is not None
         return text
 
-    def _read(self) -> None:
-        import asyncio  # slow to load, and most processes never ask a model
-
-        async def read() -> None:
-            task = asyncio.current_task()
-            assert task is not None
-            self._cancel = lambda: task.get_loop().call_soon_threadsafe(task.cancel)
-            if not self._left.is_set():
-                await self._request(self._put)
-
+    async def _read(self) -> None:
         try:
-            with suppress(asyncio.CancelledError):
-                asyncio.run(read())
+            await self._request(self._put)
         except Exception as error:
-            self._put(error)
-        self._put(None)
+            await self._put(error)
+        await self._put(None)
 
-    def _put(self, event: Event | Exception | None) -> None:
-        if not self._left.is_set():
-            self._arrived.put(event)
+    async def _put(self, event: Event | Exception | None) -> None:
+        while self._arrived.qsize() >= _BACKLOG:
+            await asyncio.sleep(_ROOM_POLL_SECONDS)
+        self._arrived.put(event)
