@@ -2,9 +2,10 @@
 
 import json
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from heeler.core.clock import Clock
@@ -51,6 +52,8 @@ class Backends:
     """Seconds between two sweeps of the host that uses these."""
     has_own_runners: bool = False
     """This is True on a stack. There only `heeler runner` works on the runner's lane."""
+    on_commit: set[threading.Event] = field(default_factory=set, compare=False)
+    """Each of these is set after a commit in this process. Other processes' commits are found by polling."""
 
 
 class Workspace:
@@ -139,6 +142,8 @@ class Workspace:
         self._backends.table.commit(writes)
         _unnamed.renew(blobs, named, self.now())
         _unnamed.forget(named)
+        for event in self._backends.on_commit.copy():
+            event.set()
         self.hint(
             change.record
             for change in changes
