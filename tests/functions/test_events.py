@@ -63,6 +63,7 @@ def test_the_webhook_records_its_sample_without_the_heavy_libraries(app, tmp_pat
     assert answer["statusCode"] == 202
     assert list(app.backends.table.due(1e12)) != []
     assert {"lupa", "jinja2", "markdown_it", "heeler.host.wiring"}.isdisjoint(modules)
+    assert {"heeler.keepalive.state.ledger", "heeler.forge.models"}.isdisjoint(modules)
 
 
 def test_the_webhook_gives_503_if_its_store_cannot_be_opened(tmp_path):

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from heeler.core.environment import Environment
+from heeler.forge.delivery import Delivery
 from heeler.forge.github.app.records import WEBHOOK_SECRET, registration_of
-from heeler.forge.models import Delivery
 from heeler.forge.workspaces import workspace_of
 from heeler.host.host_secrets import HomeSecrets, HostSecrets
 from heeler.keepalive.events.feeds import mark_delivered

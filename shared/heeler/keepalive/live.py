@@ -25,11 +25,11 @@ from heeler.keepalive.inbox.asks import AcceptFindings, Ask, Merge, PausePull, R
 from heeler.keepalive.inbox.guidance import Tell, Withdraw
 from heeler.keepalive.inbox.steering import ask_for_evaluation
 from heeler.keepalive.loop.owners import Owners
+from heeler.keepalive.loop.pokes import poke
 from heeler.keepalive.loop.run import news_of
 from heeler.keepalive.loop.scan import Sweep, fresh_plan
 from heeler.keepalive.loop.stoppages import stoppage_changes
 from heeler.keepalive.loop.supervisor import Supervisor
-from heeler.keepalive.loop.wakes import poke
 from heeler.keepalive.plan.plan import Plan
 from heeler.keepalive.plan.writes import SyncOnRequest
 from heeler.keepalive.start.requests import request_start

@@ -9,7 +9,7 @@ from heeler.forge.errors import NotFound
 from heeler.forge.names import Sites, parse_pull
 from heeler.forge.workspaces import workspace_of
 from heeler.keepalive.config.repo_config import read_repo_config
-from heeler.keepalive.loop import wakes
+from heeler.keepalive.loop import pokes
 from heeler.keepalive.loop.scan import fresh_plan
 from heeler.keepalive.loop.supervisor import Supervisor
 from heeler.keepalive.state.ledger import Ledger, ledger_of
@@ -63,7 +63,7 @@ def _from_a_fresh_evaluation(
         return bad_task(f"There is no pull request {watch.repo}#{number}.")
     if plan.evaluation.decision.verdict in _FINAL:
         return _outcome(plan.ledger, plan.evaluation.decision)
-    workspace.transact(lambda: wakes.evaluate_soon(workspace, watch.repo, number))
+    workspace.transact(lambda: pokes.evaluate_soon(workspace, watch.repo, number))
     return None
 
 

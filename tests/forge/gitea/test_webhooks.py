@@ -4,9 +4,9 @@ from urllib.parse import urlencode
 
 import pytest
 
+from heeler.forge.delivery import Delivery
 from heeler.forge.errors import BadPayload
 from heeler.forge.gitea.webhooks import parse
-from heeler.forge.models import Delivery
 from heeler.forge.names import place_of
 from heeler.host.handlers import webhook
 from heeler.host.local.triggers import http_event

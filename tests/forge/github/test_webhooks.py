@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 import pytest
 
+from heeler.forge.delivery import Delivery
 from heeler.forge.errors import BadPayload
 from heeler.forge.github.webhooks import MAX_PAYLOAD, parse, verify
-from heeler.forge.models import Delivery
 from tests.forge.github.samples import REPO
 
 JSON = "application/json"

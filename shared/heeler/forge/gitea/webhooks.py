@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from urllib.parse import parse_qs
 
 from heeler.core.values import Json
+from heeler.forge.delivery import Delivery, written_comment
 from heeler.forge.errors import BadPayload
-from heeler.forge.models import Delivery, written_comment
 from heeler.forge.names import PATH_PATTERN, RepoRef
 
 Headers = Mapping[str, str]

@@ -9,8 +9,8 @@ from urllib.parse import parse_qs
 
 from heeler.core.text import NotText, decode
 from heeler.core.values import Json
+from heeler.forge.delivery import Delivery, written_comment
 from heeler.forge.errors import BadPayload
-from heeler.forge.models import Delivery, written_comment
 from heeler.forge.names import PATH_PATTERN
 
 T = TypeVar("T")

@@ -9,11 +9,11 @@ from typing import Any
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
 from heeler.core.errors import HeelerError
+from heeler.forge.delivery import Delivery
 from heeler.forge.errors import BadPayload
 from heeler.forge.gitea import webhooks as gitea
 from heeler.forge.github.app.records import nudge
 from heeler.forge.github.webhooks import INSTALLATION_EVENTS, MAX_PAYLOAD, parse, verify
-from heeler.forge.models import Delivery
 from heeler.host.app import App
 from heeler.store.table import LimitExceeded
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from heeler.engine.runs.listeners import listeners_for
 from heeler.engine.runs.operations import Operations
+from heeler.keepalive.events.happenings import Happening, happening
 from heeler.keepalive.events.starting import starts
-from heeler.keepalive.events.table import Happening, happening
 from heeler.keepalive.plan.evaluation import Evaluation
 from heeler.keepalive.state.entries import words_at
 from heeler.keepalive.state.ledger import Ledger

@@ -7,19 +7,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from heeler.core.clock import as_datetime
 from heeler.engine.runs.listeners import Listener, listeners_for
-from heeler.forge.models import Delivery
+from heeler.forge.delivery import Delivery
 from heeler.forge.names import place_of
-from heeler.forge.port import RepoReader
 from heeler.keepalive.events.table import FORGE_EVENTS
 from heeler.keepalive.state.watches import Watch, watch_of
 from heeler.store.queue import Lane
 from heeler.store.records import Address, Change, Record, Save, Work
 from heeler.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from heeler.forge.port import RepoReader
 
 _LISTED_WITHIN = timedelta(minutes=5)
 """A change shows in the forge's list of changes within this time."""
@@ -107,7 +110,7 @@ def mark_delivered(workspace: Workspace, delivery: Delivery) -> bool:
     return True
 
 
-def mark_polled(workspace: Workspace, reader: RepoReader, repo: str) -> None:
+def mark_polled(workspace: Workspace, reader: "RepoReader", repo: str) -> None:
     """Mark what has changed since the last poll. `reader` is the poll's, so its lists are not read again."""
     if (found := listening(workspace, repo)) is None:
         return

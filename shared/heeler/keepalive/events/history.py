@@ -15,7 +15,8 @@ from heeler.forge.models import (
     Pull,
     Review,
 )
-from heeler.keepalive.events.table import EVENTS, Happening, happening, login_of
+from heeler.keepalive.events.happenings import Happening, happening, login_of
+from heeler.keepalive.events.table import EVENTS
 from heeler.keepalive.snapshot.counting import VERDICT_CHECK
 from heeler.keepalive.snapshot.identities import has_markers, is_self
 

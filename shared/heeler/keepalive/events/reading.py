@@ -13,8 +13,8 @@ from heeler.forge.models import Check, CheckState, EventKind, Issue, Pull
 from heeler.forge.port import Freshness, RepoReader
 from heeler.keepalive.events import history
 from heeler.keepalive.events.feeds import FeedItem, forge_time, hears_checks, listening
+from heeler.keepalive.events.happenings import Happening
 from heeler.keepalive.events.starting import starts
-from heeler.keepalive.events.table import Happening
 from heeler.keepalive.snapshot.counting import VERDICT_CHECK
 from heeler.keepalive.state.watches import ask_for_poll
 from heeler.store.records import Drop, Save

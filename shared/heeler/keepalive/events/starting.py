@@ -9,7 +9,7 @@ from heeler.engine.runs.operations import Operations
 from heeler.engine.trees.errors import TreeError
 from heeler.forge.models import Issue, Pull
 from heeler.keepalive.events.feeds import forge_time
-from heeler.keepalive.events.table import Happening, fields_of
+from heeler.keepalive.events.happenings import Happening, fields_of
 from heeler.store.records import Change
 from heeler.store.workspace import Workspace
 

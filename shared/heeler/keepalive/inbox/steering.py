@@ -7,7 +7,7 @@ from heeler.engine.actions.kinds import Applied, Refusal, TableKind
 from heeler.engine.actions.records import Action, Card, Risk
 from heeler.forge.names import place_of
 from heeler.keepalive.inbox.asks import AcceptChecklist, Ask, PausePull, ResumePull
-from heeler.keepalive.loop.wakes import poke
+from heeler.keepalive.loop.pokes import poke
 from heeler.keepalive.state.entries import summary_of
 from heeler.keepalive.state.ledger import Ledger, ledger_of
 from heeler.keepalive.state.pauses import Pause, pause_on

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from heeler.engine.runs.notices import tell
-from heeler.keepalive.loop import wakes
+from heeler.keepalive.loop import pokes
 from heeler.keepalive.plan.evaluation import Evaluation
 from heeler.keepalive.plan.slots import read_capacity
 from heeler.keepalive.state import capacity, outages
@@ -91,7 +91,7 @@ def _wake_next(workspace: Workspace, slots: Capacity, freed: Slot, now: datetime
     for slot in woken.values():
         ledger = ledger_of(workspace, slot.repo, slot.number)
         if ledger.is_live:
-            yield from wakes.poke(workspace, ledger)
+            yield from pokes.poke(workspace, ledger)
 
 
 def _outage_notice(workspace: Workspace, evaluation: Evaluation, slots: Capacity, new: Slot) -> list[Change]:

@@ -23,7 +23,7 @@ from heeler.keepalive.config.repo_config import verified
 from heeler.keepalive.events.decisions import decision_starts, start_for_rounds
 from heeler.keepalive.events.feeds import mark_polled
 from heeler.keepalive.events.reading import item_handler
-from heeler.keepalive.loop import wakes
+from heeler.keepalive.loop import pokes
 from heeler.keepalive.loop.issues import attend_issues
 from heeler.keepalive.loop.notices import notice_for, upgrade_notice
 from heeler.keepalive.loop.poll import poll
@@ -68,7 +68,7 @@ class Supervisor:
     @property
     def handlers(self) -> list[Handler[Any]]:
         events = item_handler(self.forges, self._operations)
-        return [Handler(Watch, self._poll), events, *wakes.handlers(self._runs.commit)]
+        return [Handler(Watch, self._poll), events, *pokes.handlers(self._runs.commit)]
 
     def reach(self, anywhere: Workspace, repo: str) -> Workspace:
         """Return the repository's workspace. Raise UsageError if there is no credential for it."""
@@ -117,7 +117,7 @@ class Supervisor:
     def ensure_run(self, workspace: Workspace, repo: str, number: int) -> list[Change]:
         """Start a run for a pull request that Heeler has just opted in, with no wait for a sweep."""
         ledger = ledger_of(workspace, repo, number)
-        return wakes.poke(workspace, ledger) if ledger.is_live else self._start(workspace, ledger)
+        return pokes.poke(workspace, ledger) if ledger.is_live else self._start(workspace, ledger)
 
     def _act_on(self, workspace: Workspace, sweeps: list[Sweep], hurry: bool) -> list[Sweep]:
         keep_slots(workspace, [plan.evaluation for sweep in sweeps for plan in sweep.plans])
@@ -177,7 +177,7 @@ class Supervisor:
             )
         if not (plan.has_news or (plan.writes and (hurry or not ledger.problem))):
             return []
-        return [*wakes.poke(workspace, ledger), *(effects.hurry(workspace, run.id) if hurry else ())]
+        return [*pokes.poke(workspace, ledger), *(effects.hurry(workspace, run.id) if hurry else ())]
 
     def successor(self, workspace: Workspace, lost: Head) -> list[Change]:
         """Starts a new run in place of one that cannot go on. The ledger holds all that it needs."""
