@@ -100,6 +100,41 @@ def test_notification_settings_are_shown_without_the_url(heeler, server):  # noq
     assert [heeler("notify", "remove", "pager").status for _ in range(2)] == [0, 2]
 
 
+def test_quiet_hours_and_escalation_can_be_aimed_and_turned_off(heeler, server):  # noqa: F811
+    def settings():
+        [shown] = heeler("notify", "list", "--json").rows
+        [channel] = shown["channels"]
+        hours = [each and each["zone"] for each in (shown["quiet_hours"], channel["quiet_hours"])]
+        return *hours, shown["escalation"] and shown["escalation"]["to"]
+
+    heeler("members", "add", "sam", "owner")
+    heeler("notify", "add", "tokyo", stdin=f"ntfy://{server.host}/topic".encode())
+    heeler("notify", "quiet", "22:00-07:00", "Europe/Berlin")
+    heeler("notify", "quiet", "23:00-08:00", "Asia/Tokyo", "--channel", "tokyo")
+    heeler("notify", "escalate", "30m", "--to", "tokyo", "--to", "sam")
+    assert settings() == ("Europe/Berlin", "Asia/Tokyo", ["tokyo", "sam"])
+    heeler("notify", "quiet", "off")
+    heeler("notify", "escalate", "off")
+    assert settings() == (None, "Asia/Tokyo", None)
+
+
+def test_removing_a_rule_leaves_its_namesake_in_another_place(heeler):
+    for place in ("github:octo/legacy", "github:octo/old"):
+        heeler("policy", "set", "frozen", "deny", "*", "--place", place)
+    assert heeler("policy", "remove", "frozen", "--place", "github:octo/legacy").status == 0
+    assert [rule["place"] for rule in heeler("policy", "list", "--json").rows] == ["github:octo/old"]
+
+
+def test_an_export_of_the_audit_log_ends_at_until(heeler):
+    ask(heeler, "Ship?")
+
+    def exported(until):
+        return heeler("audit", "export", "--since", "2000-01-01", "--until", until).rows
+
+    assert exported("2000-02-01") == []
+    assert [entry["event"] for entry in exported("2999-01-01")] == ["proposed"]
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
