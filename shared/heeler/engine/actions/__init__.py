@@ -2,9 +2,11 @@
 
 A feature defines a write with `kinds` and `records`, and proposes it through `proposals` or `approvals`.
 
-proposed -> approved -> executing -> executed | failed | unknown
-       |           +-> expired | cancelled
-       +-> rejected | expired | cancelled
+An action's states change like this:
+
+- proposed -> approved, rejected, expired or cancelled
+- approved -> executing, expired or cancelled
+- executing -> executed, failed or unknown
 
 A person, a standing approval or the setting `auto_merge` approves an action. Each change of state is
 committed with its audit entry, and the last one also with the signal to the run. These things are promised:

@@ -2,7 +2,7 @@
 
 Each entry holds the hash of its action's previous entry. The sealer gathers entries into a numbered seal,
 which holds the previous seal's hash, is signed with HMAC-SHA256 by a key from outside the table, and leaves a
-witness in the blob store. Verifying checks all three.
+witness in the blob store. Verifying checks the hashes, the signatures and the witnesses.
 """
 
 import hashlib
