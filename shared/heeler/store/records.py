@@ -24,7 +24,7 @@ class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def but(self, **changes: Any) -> Self:
-        unknown = changes.keys() - type(self).model_fields.keys()
+        unknown = changes.keys() - self.__pydantic_fields__.keys()
         if unknown:
             raise TypeError(f"{type(self).__name__} has no field {min(unknown)}")
         return self.model_copy(update=changes)

@@ -83,7 +83,7 @@ def app_and_github(scene, size, observer=None):
 
     Both clocks stand still until they are moved, and the rate limits are lifted on both sides.
     """
-    Window.wait = lambda *_: 0.0
+    Window.add = lambda *_: None
     Budget.refusal_to_write = lambda *_: None
     pipe, theirs = _FRESH.Pipe()
     server = _FRESH.Process(target=_fake, args=(scene, size, theirs), daemon=True)

@@ -1,5 +1,6 @@
 """Reads the API's address, and builds the paths of requests."""
 
+from functools import lru_cache
 from urllib.parse import SplitResult, quote, urlsplit
 
 from heeler.core.errors import UsageError
@@ -23,6 +24,7 @@ def parse_api_url(text: str) -> SplitResult:
     return url
 
 
+@lru_cache(maxsize=1024)
 def repo_path(repo: str, *parts: str | int) -> str:
     """The API path of something in a repository. No part can reach beyond its own place in it."""
     owner, _, name = repo.partition("/")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from heeler.forge.models import Check, CheckState
@@ -94,11 +95,13 @@ class Ci:
         return not self.evidence or (skipped and self.has_only_previews_or_scans)
 
 
+@lru_cache(maxsize=1024)
 def is_paperwork(name: str) -> bool:
     """Return whether the check is about the pull request and not its code, as a licence agreement is."""
     return bool(_PAPERWORK.search(name)) and not _TESTS.search(name)
 
 
+@lru_cache(maxsize=1024)
 def is_preview_or_scan(name: str) -> bool:
     """Return whether the check previews or scans the code. Such a check is quick, and runs no test."""
     return bool(_PREVIEW_OR_SCAN.search(name)) and not _TESTS.search(name)

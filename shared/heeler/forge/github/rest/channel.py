@@ -55,7 +55,7 @@ class Channel:
             failure = kind(self._explain(error, expired), sent=self._client.sent)
         else:
             self._last_reply = time.time()
-            return reply.status_code, dict(reply.headers), reply.content.decode(errors="replace")
+            return reply.status_code, dict(reply.headers.items()), reply.content.decode(errors="replace")
         self.close()
         # Raised out here so that it has no context: the library's error holds the request, and so the token.
         raise failure

@@ -47,9 +47,11 @@ class Reply:
 
     @property
     def next_link(self) -> str | None:
+        if not (link := self.headers.get("link")):
+            return None
         import httpx2  # slow to load
 
-        links = httpx2.Response(self.status, headers={b"link": self.headers.get("link", "").encode()}).links
+        links = httpx2.Response(self.status, headers={b"link": link.encode()}).links
         return links.get("next", {}).get("url")
 
     @property
