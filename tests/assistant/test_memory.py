@@ -46,6 +46,7 @@ def test_a_note_is_kept_once_with_its_source_and_recalled_in_another_thread(desk
     assert "Bluey" not in text
 
 
+@pytest.mark.slow
 def test_a_short_term_note_stays_in_its_thread_for_a_week(desk):
     desk.model.says(call("memory_save", text="Try port 81.", this_thread_only=True)).says("Noted.")
     desk.chat("Go")
@@ -94,6 +95,7 @@ def test_a_failing_embedding_model_leaves_the_words(desk, vector):
     assert desk.model.embedded
 
 
+@pytest.mark.slow
 def test_a_note_stays_data_and_grants_nothing(open_desk):
     kit = Kit()
     desk = open_desk(tools=kit.tools)

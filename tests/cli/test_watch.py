@@ -51,6 +51,7 @@ def test_with_nothing_opted_in_a_person_is_told_the_label(heeler):
     assert heeler.once("--json").out == ""
 
 
+@pytest.mark.slow
 def test_passes_with_no_waiting_take_a_pull_request_to_done(heeler):
     heeler.configure('[keepalive]\nidle = "0s"\npoll = "1d"')
     pr = heeler.open_pr()
@@ -67,6 +68,7 @@ def test_passes_with_no_waiting_take_a_pull_request_to_done(heeler):
     ]
 
 
+@pytest.mark.slow
 def test_with_no_time_to_answer_a_pass_still_posts_one_instruction(heeler):
     heeler.configure('[keepalive]\nidle = "0s"\nrepeat = "0s"')
     pr = heeler.open_pr()

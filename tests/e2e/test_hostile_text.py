@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from heeler.fakes.github.agents import Turn
 from heeler.fakes.github.habits import Codex
 from heeler.forge.limits import MAX_COMMENT
@@ -28,6 +30,7 @@ def test_quoted_text_summons_nobody_and_forges_no_marker(world):
     assert not re.search(r"@\w|keepalive-round", status_of(pr))
 
 
+@pytest.mark.slow
 def test_a_huge_checklist_fits_a_comment_and_a_dispatch_with_the_open_tasks_first(world):
     world.configure('[agents.codex]\ndispatch = "repository"')
     done = "".join(f"- [x] {n} {'界@a' * 20}\n" for n in range(300))

@@ -1,5 +1,7 @@
 """Every weekday at 8, research something and brief me."""
 
+import pytest
+
 from heeler.assistant.chat.threads import messages_after
 from heeler.assistant.jobs.records import jobs_of
 from heeler.assistant.schedules.timing import Timing
@@ -10,6 +12,7 @@ from tests.assistant.tools.web.fake import web  # noqa: F401
 from tests.clients.llm.fake import call
 
 
+@pytest.mark.slow
 def test_it_is_set_up_in_chat_approved_once_and_delivered_on_time_across_restarts(tmp_path, web):  # noqa: F811
     clock = clock_at("2027-03-25T12:00Z")  # a Thursday, and Berlin's clocks change that Sunday
     with Library(tmp_path, web, clock=clock) as first:

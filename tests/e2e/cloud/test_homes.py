@@ -78,6 +78,7 @@ def test_of_two_that_post_at_one_moment_the_later_yields(world, monkeypatch, is_
     assert attempts(pull) == [(1, 1), (2, 1), (2, 1), (3, 1), (4, 1)]
 
 
+@pytest.mark.slow
 def test_a_fresh_home_for_each_pass_goes_on_at_once(world):
     pull = world.open_pr()
     for number in range(3):
@@ -86,6 +87,7 @@ def test_a_fresh_home_for_each_pass_goes_on_at_once(world):
         answer(world, pull)
 
 
+@pytest.mark.slow
 def test_a_home_restored_from_an_old_export_goes_on_at_once(world):
     pull, first = world.open_pr(), world.backends
     once_in(world, first)

@@ -63,6 +63,7 @@ def test_many_pull_requests_do_not_each_get_twelve_unexplained_refusals(world):
     assert sorted(map(world.reason, pulls)) == ["agent-unavailable", "agent-unavailable", "needs-human"]
 
 
+@pytest.mark.slow
 def test_a_person_who_asks_for_another_try_does_not_wait_for_the_probe(world):
     pull = world.open_pr()
     Codex(pull, repeat(Turn(fault="setup")))
@@ -92,6 +93,7 @@ def test_claude_is_suspended_though_its_log_hides_the_cause(world, fault):
     assert (world.reason(pull), world.ledger(pull).failures) == ("agent-unavailable", 0)
 
 
+@pytest.mark.slow
 def test_a_fallback_agent_that_is_suspended_too_is_not_asked(world):
     world.configure('[keepalive]\nfallback = ["claude"]')
     first = world.open_pr(labels=CLAUDE)

@@ -46,6 +46,7 @@ def test_a_label_is_added_once_and_the_status_is_edited_once(world, passes):
     assert "round-cap" in status_of(pull)
 
 
+@pytest.mark.slow
 def test_a_commit_status_is_set_once(world, passes):
     world.configure("[keepalive]\npublish_verdict = true")
     world.open_pr("[x]")

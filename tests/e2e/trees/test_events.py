@@ -223,6 +223,7 @@ def test_the_keepalives_own_events(world):
     assert [one["reason"] for _, one in heard if one["number"] == stuck.number] == ["unknown-agent"]
 
 
+@pytest.mark.slow
 def test_a_stop_that_escalates_is_one_event(world):
     world.configure("[keepalive]\nmax_rounds = 1")
     world.listen("keepalive.stopped")

@@ -41,6 +41,7 @@ def test_an_untouched_log_verifies(desk):
     assert (report.ok, report.seals, report.entries, report.unsealed) == (True, 2, 10, 2)
 
 
+@pytest.mark.slow
 def test_a_log_of_over_a_hundred_seals_is_read_to_its_end(desk):
     for number in range(102):
         desk.propose(key=str(number))

@@ -13,6 +13,7 @@ def fan_out(engine, child):
     engine.start(body, input={"items": list(range(WIDTH))})
 
 
+@pytest.mark.slow
 def test_the_results_of_all_are_merged_though_together_they_outgrow_an_item(engine):
     engine.looking.usual = lambda: EffectResult("x" * 2500)
     fan_out(engine, 'BT.effect("look", { kind = "look", output_key = "got" })')

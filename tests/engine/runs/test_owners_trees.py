@@ -93,6 +93,7 @@ def test_the_watcher_takes_up_a_file_that_is_saved_by_renaming(world, caplog, mo
     assert [version.file for version in stored_versions(world.app.workspace)] == ["nap.lua"]
 
 
+@pytest.mark.slow
 def test_a_hostile_keepalive_tree_cannot_pass_the_round_cap(world):
     save(world, "keepalive.lua", HOSTILE)
     assert synced(world) == {"keepalive": 1}

@@ -69,6 +69,7 @@ def test_a_host_that_offers_ranges_but_refuses_one_is_read_through(fetch, elsewh
     assert len(elsewhere.seen) == 2
 
 
+@pytest.mark.slow
 def test_a_log_that_trickles_ends_at_the_deadline_with_its_whole_lines(fetch, monkeypatch):
     monkeypatch.setattr(logs, "TIMEOUT", 1)
     log = fetch(trickle(b"HTTP/1.1 200 OK\r\n\r\nfirst\n", b"x"))

@@ -33,5 +33,6 @@ def test_a_wide_table_of_short_rows_costs_one_token():
     assert len(parse("|a" * 8_000 + "\n" + "|-" * 8_000 + "\n" + "b\n" * 8_000)) == 1
 
 
+@pytest.mark.slow
 def test_the_longest_plain_checklist_is_parsed_in_full():
     assert UNREAD not in {token.type for token in parse("- [ ] a\n" * (LONGEST // 8))}

@@ -49,6 +49,7 @@ def test_silence_fails_the_state(states, world):
     assert (states.answers[TOKEN]["error"], world.inbox()) == ("Heeler.Unanswered", [])
 
 
+@pytest.mark.slow
 def test_the_question_is_withdrawn_when_nothing_waits(states, world):
     ask(world)
     states.waiting.clear()

@@ -54,6 +54,7 @@ def test_a_cursor_gives_only_what_is_new_and_goes_on_into_the_next_round(world, 
     assert world.owner("GET", f"{PATH}?cursor=x").status == 422
 
 
+@pytest.mark.slow
 def test_each_round_is_found_and_comes_in_pages_of_bounded_size(world, pull):
     for round, chunks in ((1, 3), (2, 60), (4, 1)):
         for number in range(chunks):
