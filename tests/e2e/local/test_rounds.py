@@ -12,7 +12,7 @@ from heeler.engine.runs.stream import events_after
 from heeler.keepalive.state.attempts import Outcome
 from heeler.store.table import StoreError
 from tests.support.local_world import BRANCH, git, replies
-from tests.support.world import REPO, attempts, instructions, status_of
+from tests.support.world import MINUTE, REPO, attempts, instructions, status_of
 
 pytestmark = pytest.mark.slow
 
@@ -109,6 +109,31 @@ def test_the_round_stays_open_until_the_forge_shows_the_push(world):
     world.following = True
     world.once()
     assert (attempts(pull), len(replies(pull))) == ([(1, 1)], 1)
+
+
+def test_a_forge_that_is_slow_to_show_the_push_costs_no_round_and_few_looks(world):
+    pull = world.open_local_pr()
+    world.script(WORK)
+    world.following = False
+    world.watch(webhooks=True)
+    world.run(10 * MINUTE)
+    looks = [one for one in world.github.requests if one.path.endswith(f"/pulls/{pull.number}")]
+    assert (attempts(pull), replies(pull)) == ([(1, 1)], [])
+    assert len(looks) < 60
+
+    world.following = True
+    world.run(2 * MINUTE)
+    assert (attempts(pull), len(replies(pull)), world.ledger(pull).tasks_done) == ([(1, 1)], 1, 1)
+
+
+def test_the_round_ends_at_last_if_the_forge_never_shows_the_push(world):
+    pull = world.open_local_pr()
+    world.script(WORK)
+    world.following = False
+    world.once()
+    world.clock.advance(16 * MINUTE)
+    world.once()
+    assert "finished round 1" in replies(pull)[0]
 
 
 def test_work_is_put_on_top_of_a_push_in_mid_round(world):

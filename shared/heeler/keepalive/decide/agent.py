@@ -65,7 +65,10 @@ def _local_round_under_way(round: LocalRound, case: Case) -> Decision:
         message = (
             f"Round {round.round} changes a workflow, so its push waits for you to approve it in Heeler."
         )
-    wait = timedelta(seconds=1) if round.stage is Stage.TO_REPLY else 2 * SOON
+    wait = 2 * SOON
+    if round.stage is Stage.TO_REPLY:
+        # The forge usually shows the push at once. The longer it takes, the less often it is asked.
+        wait = min(wait, max(timedelta(seconds=1), (case.now - (round.pushed_at or case.now)) / 2))
     return Decision(Reason.AGENT_WORKING, message, evaluate_at=case.now + wait)
 
 

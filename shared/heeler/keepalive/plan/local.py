@@ -19,7 +19,8 @@ from heeler.store.workspace import Workspace
 
 KEPT_AFTER_OPT_OUT = timedelta(days=14)
 """The label is often put on again, so the checkout and any work that was not pushed stay for this long."""
-_PUSH_SHOWS_WITHIN = timedelta(minutes=2)
+_PUSH_SHOWS_WITHIN = timedelta(minutes=15)
+"""A forge in trouble shows a push late. One that someone has forced away never shows."""
 _STOPS = {
     Reason.CLOSED: "The pull request was closed.",
     Reason.NOT_OPTED_IN: "The pull request was opted out.",
