@@ -152,6 +152,8 @@ class ModelServer:
         self.keeps_connections = keeps_connections
         self.connections = set()
         """The client's address, for each connection that has carried a request."""
+        self.headers = {}
+        """Added to every reply."""
         self.asked = []
         self.embedded = []
         self.signatures = {}
@@ -249,7 +251,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _head(self, status, kind, headers):
         self.send_response(status)
         connection = None if self.server.model.keeps_connections else "close"
-        for name, value in {"content-type": kind, "connection": connection, **headers}.items():
+        headers = {"content-type": kind, "connection": connection, **headers, **self.server.model.headers}
+        for name, value in headers.items():
             if value is not None:
                 self.send_header(name, str(value))
         self.end_headers()

@@ -1,6 +1,7 @@
 """Requests share one event loop and their connections, and must not get in each other's way."""
 
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -70,3 +71,21 @@ def test_a_cut_connection_is_not_used_again(model):
     with pytest.raises(ModelError):
         ask()
     assert ask() == "Whole"
+
+
+def test_a_servers_cookie_goes_with_no_later_request(model):
+    model.headers["set-cookie"] = "session=first; Path=/"
+    model.says("One").says("Two").says("Three")
+    assert [ask(), ask(), ask("anthropic")] == ["One", "Two", "Three"]
+    assert [asked.headers.get("cookie") for asked in model.asked] == [None] * 3
+
+
+@pytest.mark.slow
+def test_many_silent_bedrock_streams_hold_up_no_other(model):
+    with ExitStack() as streams:
+        for _ in range(45):
+            model.says("Thinking ", silent := Gate())
+            streams.enter_context(started("bedrock"))
+            assert silent.reached.wait(10)
+        model.says("Other")
+        assert ask("bedrock") == "Other"

@@ -3,6 +3,7 @@
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx2
@@ -39,10 +40,14 @@ def expect_reply() -> Reply:
 
 @lru_cache(maxsize=2)
 def http_client(transport: httpx2.AsyncBaseTransport | None) -> httpx2.AsyncClient:
-    """Use it only on the models' event loop. It follows no redirect, so a key goes only where it should."""
+    """Use it only on the models' event loop. It follows no redirect, so a key goes only where it should.
+
+    It keeps no cookie, which would carry one key's session into the requests of another.
+    """
     return httpx2.AsyncClient(
         verify=trusted_certificates(),
         transport=transport,
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
         limits=httpx2.Limits(max_keepalive_connections=20, keepalive_expiry=_IDLE_SECONDS),
         event_hooks={"response": [_note]},
     )
