@@ -138,6 +138,14 @@ def test_from_the_event_to_the_instruction_and_its_status_takes_25_requests_and_
     assert [sent.method for sent in world.github.requests[mark:]].index("PATCH") + 1 <= 25
 
 
+def test_a_first_dry_run_of_100_fits_a_minute_and_lists_only_comments_that_exist(world):
+    pulls = [world.open_pr() for _ in range(100)]
+    pulls[0].comment("@codex please fix the typo", by="octo-owner")
+    [sweep] = world.app.keepalive.live.dry_run(world.app.workspace, [REPO], {}, pytest.fail)
+    assert [path for path in paths(world) if path.endswith("/comments")] == ["/issues/1/comments"]
+    assert (len(sweep.plans), sweep.plans[0].evaluation.decision.reason) == (100, "agent-working")
+
+
 def test_a_sweep_is_free_on_another_day_too(world):
     world.open_pr(author="outsider")
     world.once()

@@ -28,7 +28,7 @@ class GitHubListedPull(ListedPull):
 
 
 class GitHubPull(GitHubListedPull, Pull):
-    pass
+    comment_count: int | None = None
 
 
 class RequiredChecks(Model):

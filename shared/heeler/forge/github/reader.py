@@ -85,16 +85,22 @@ class Reader:
         meter: Meter,
         *,
         ask_once: bool = False,
+        trusts_counts: bool = False,
         logins: Identity | None = None,
         threads_kept: timedelta = THREADS_KEPT[Purpose.WORK],
     ) -> None:
-        """With `ask_once` it repeats no request, which suits a sweep: its pull requests share a base."""
+        """With `ask_once` it repeats no request, which suits a sweep: its pull requests share a base.
+
+        With `trusts_counts` it does not list the comments of a pull request that GitHub just said has none.
+        """
         self._fetcher = Fetcher(transport, cache, meter, ask_once=ask_once)
         self._kept = Fetcher(transport, cache, meter, trusts_cache=True)
         self._transport = transport
         self._meter = meter
         self._threads_kept = threads_kept
         self._branches: dict[tuple[str, str], Branch] = {}
+        self._trusts_counts = trusts_counts
+        self._uncommented: set[tuple[str, int]] = set()
         self.logins = logins
 
     @property
@@ -244,7 +250,10 @@ class Reader:
                 return
 
     def pull(self, repo: str, number: int) -> GitHubPull:
-        return self._one(repo_path(repo, "pulls", number), GitHubPull, shapes.pull)
+        pull = self._one(repo_path(repo, "pulls", number), GitHubPull, shapes.pull)
+        if self._trusts_counts and pull.comment_count == 0:
+            self._uncommented.add((repo, number))
+        return pull
 
     def issue(self, repo: str, number: int, stamp: str) -> Issue | None:
         return self._fetcher.find(repo_path(repo, "issues", number), Issue, shapes.issue, stamp)
@@ -319,6 +328,8 @@ class Reader:
         return self._fetcher.find_all(path, Reaction, shapes.reaction, _ID, stamp)
 
     def comments(self, repo: str, number: int) -> list[Comment]:
+        if (repo, number) in self._uncommented:
+            return []
         path = repo_path(repo, "issues", number, "comments")
         return self._fetcher.get_all(path, Comment, shapes.comment, _ID)
 

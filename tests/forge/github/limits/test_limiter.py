@@ -106,10 +106,15 @@ def test_the_writes_of_an_hour_are_counted_across_processes(workspace, clock):
     assert until_held(writer) == 80
 
 
+def test_a_single_pass_may_use_more_of_the_minute_than_a_sweep_beside_other_work(meter):
+    assert until_held(meter(Purpose.SWEEP)) == 760
+    assert until_held(meter(Purpose.SWEEP, pytest.fail), 90) == 90
+
+
 def test_a_single_pass_sleeps_through_a_minute_once_for_all_threads(meter, clock):
     start, sweep = clock.now(), meter(Purpose.SWEEP, clock.advance)
     with ThreadPoolExecutor(8) as pool:
-        assert sum(pool.map(lambda _: until_held(sweep, 100), range(8))) == 800
+        assert sum(pool.map(lambda _: until_held(sweep, 110), range(8))) == 880
     assert clock.now() == start + 60
 
 

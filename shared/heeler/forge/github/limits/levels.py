@@ -38,6 +38,8 @@ class Level:
 
 POLL = Level(POLL_POINTS, -2, 0)
 SWEEP = Level(760, -2, 0)
+SINGLE_PASS = Level(850, -2, 0)
+"""The sweep of `--once` or `--dry-run` may go further, since no work is under way beside it."""
 NEW_WORK = Level(620, -2, -2)
 WORK = Level(820, 0, 1)
 NEW_GUARD = Level(680, 0.5, 0.5, Writes(70, 480))

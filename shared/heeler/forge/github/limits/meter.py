@@ -42,7 +42,8 @@ class RepoMeter:
             case Purpose.POLL:
                 limiter.admit(repo, levels.POLL, conditional=conditional)
             case Purpose.SWEEP:
-                limiter.admit(repo, levels.SWEEP, conditional=conditional, sleep=self._sleep)
+                level = levels.SINGLE_PASS if self._sleep else levels.SWEEP
+                limiter.admit(repo, level, conditional=conditional, sleep=self._sleep)
             case Purpose.WORK:
                 if not self._has_begun:
                     self.begin()

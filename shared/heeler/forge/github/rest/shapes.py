@@ -158,6 +158,7 @@ def pull(raw: Json) -> GitHubPull:
         merge_state=_merge_state(raw),
         maintainer_can_modify=bool(raw.get("maintainer_can_modify")),
         changed_files=raw.get("changed_files"),
+        comment_count=raw.get("comments"),
         reviewers=tuple(
             one["login"] for one in raw.get("requested_reviewers") or () if one and "login" in one
         ),
