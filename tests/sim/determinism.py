@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from unittest.mock import patch
 
+from heeler.clients.llm import event_loop
+
 
 @contextmanager
 def deterministic(seed, clock, environ):
@@ -27,6 +29,7 @@ def deterministic(seed, clock, environ):
             (threading.Thread, "start", _start),
             (threading.Thread, "join", lambda *_, **__: None),
             (ThreadPoolExecutor, "submit", _submit),
+            (event_loop, "start", _ask_in_place),
             (socket, "getaddrinfo", _no_network),
             (socket.socket, "connect", _no_network),
         ]:
@@ -59,6 +62,13 @@ def _start(thread):
         copy_context().run(thread.run)
     finally:
         asyncio._set_running_loop(loop)
+
+
+def _ask_in_place(request):
+    """The models' own event loop never ends, so it cannot run in place. Each request gets one instead."""
+    futures = []
+    threading.Thread(target=lambda: futures.append(_submit(None, asyncio.run, request))).start()
+    return futures[0]
 
 
 def _submit(pool, work, /, *args, **options):
