@@ -17,17 +17,18 @@ from heeler.api.shapes import Name
             "Begin with one of: lower-case letters, digits.",
         ),
         (
-            Annotated[str, Field(pattern=r"^[\w-]{1,64}$")],
+            Annotated[str, Field(pattern=r"^[\w-]+$", max_length=64)],
             "a b",
-            'Use up to 64 of: letters, digits, "_", "-".',
+            'Use only: letters, digits, "_", "-".',
         ),
+        (Annotated[str, Field(pattern=r"^[!-~]+$")], "a b", "This is not in the right form."),
         (Annotated[str, Field(pattern=r"^(a|b):c$")], "d", "This is not in the right form."),
         (Annotated[str, Field(max_length=2000)], "x" * 2001, "Use at most 2,000 characters."),
         (Annotated[str, Field(min_length=1)], "", "Fill this in."),
         (Annotated[int, Field(le=10)], 11, "Use 10 or less."),
         (bool, "perhaps", "This should be a valid boolean, unable to interpret input."),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_fault_is_a_plain_sentence_under_its_fields_name(kind, value, sentence):
     with pytest.raises(ValidationError) as raised:

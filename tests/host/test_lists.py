@@ -1,10 +1,12 @@
 """The host's explicit lists leave nothing out. Only these tests walk the package to find what there is."""
 
 import pkgutil
+import re
 from importlib import import_module
 
 import pytest
 import typer
+from pydantic import BaseModel
 from typer.main import get_group
 
 import heeler
@@ -34,6 +36,14 @@ def defined_in(modules, base):
 def test_every_kind_of_record_is_listed_once(modules):
     assert {kind for kind in defined_in(modules, Record) if "KIND" in vars(kind)} == set(RECORDS)
     assert len(record_kinds()) == len(RECORDS)
+
+
+def test_no_field_counts_unicode_letters_in_its_pattern(modules):
+    r"""Pydantic compiles each repeat of `\w` apart, so `\w{1,200}` takes 14 MB. `max_length` takes none."""
+    schemas = [model.__pydantic_core_schema__ for model in defined_in(modules, BaseModel)]
+    patterns = {found for schema in schemas for found in re.findall(r"'pattern': '(.*?)'", str(dict(schema)))}
+    assert any(r"\w" in pattern for pattern in patterns)
+    assert [pattern for pattern in patterns if re.search(r"\\[wWp].*\{\d", pattern)] == []
 
 
 def test_every_router_is_mounted(modules):

@@ -14,7 +14,9 @@ from heeler.core.values import Json
 M = TypeVar("M", bound=BaseModel)
 
 _MAX_FAULTS = 5
-_NAME_PATTERN = re.compile(r"\^(?P<first>\[[^]]+\]|\\w)?\[(?P<rest>[^]^]+)\]\{[01],(?P<most>\d+)\}\$")
+_NAME_PATTERN = re.compile(
+    r"\^(?P<first>\[[^]]+\]|\\w)?\[(?P<rest>\\w[^]]*|[A-Za-z0-9][^]]*)\](?:[*+]|\{[01],(?P<most>\d+)\})\$"
+)
 _RANGES = {
     r"\w": ["letters", "digits", "_"],
     "A-Za-z": ["letters"],
@@ -55,9 +57,9 @@ def form_of(pattern: str) -> str:
         return "Fill this in."
     if not (name := _NAME_PATTERN.fullmatch(pattern)):
         return "This is not in the right form."
-    most = int(name["most"]) + bool(name["first"])
+    amount = f"up to {int(name['most']) + bool(name['first'])} of" if name["most"] else "only"
     start = f" Begin with one of: {_characters(name['first'].strip('[]'))}." if name["first"] else ""
-    return f"Use up to {most} of: {_characters(name['rest'])}.{start}"
+    return f"Use {amount}: {_characters(name['rest'])}.{start}"
 
 
 def _characters(allowed: str) -> str:

@@ -103,7 +103,9 @@ class TreeLabel(Write):
 class TreeReviewRequest(Write):
     KIND = "forge.request_review"
 
-    reviewer: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^@?[\w.\[\]-]{1,100}$")]
+    reviewer: Annotated[
+        str, StringConstraints(strip_whitespace=True, max_length=101, pattern=r"^@?[\w.\[\]-]+$")
+    ]
 
     @property
     def login(self) -> str:

@@ -91,7 +91,7 @@ def switch(
 ) -> None:
     """Send a pull request's next rounds to another agent."""
     agent = agent.strip().lower()
-    if not re.fullmatch(asks.AGENT_NAME, agent):
+    if not re.fullmatch(asks.AGENT_NAME, agent) or len(agent) > asks.MAX_AGENT_NAME:
         raise UsageError("Name the agent with letters, digits and dashes, as in: claude")
     with _steering(pull, stack) as it:
         if (offer := next(offers.switches(it.pull, [agent]), None)) is None:

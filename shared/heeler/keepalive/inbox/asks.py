@@ -15,12 +15,13 @@ from heeler.keepalive.state.entries import Summary
 from heeler.keepalive.state.reasons import Reason
 
 Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$", description="The head commit that was shown.")]
-AGENT_NAME = r"^[\w.-]{1,44}$"
-AgentName = Annotated[str, Field(pattern=AGENT_NAME)]
-Branch = Annotated[str, Field(pattern=r"^\w[\w./@+#=-]{0,199}$")]
+AGENT_NAME = r"^[\w.-]+$"
+MAX_AGENT_NAME = 44
+AgentName = Annotated[str, Field(pattern=AGENT_NAME, max_length=MAX_AGENT_NAME)]
+Branch = Annotated[str, Field(pattern=r"^\w[\w./@+#=-]*$", max_length=200)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 FindingKeys = Annotated[
-    tuple[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], ...],
+    tuple[Annotated[str, Field(pattern=r"^[\w-]+$", max_length=64)], ...],
     Field(
         min_length=1, max_length=MAX_FINDINGS_SHOWN, description="The keys of the findings that were shown."
     ),
