@@ -107,9 +107,11 @@ class Workspace:
         """Like `item`, for a cache: it can miss a write of the last moment, and costs half."""
         return self._backends.table.get(Key(self.id, *address), may_lag=True)
 
-    def items(self, partition: str, prefix: str = "", limit: int | None = None) -> list[Item]:
+    def items(
+        self, partition: str, prefix: str = "", limit: int | None = None, *, after: str | None = None
+    ) -> list[Item]:
         """For reading records of several kinds in one request. `parse` each."""
-        return self._backends.table.query(self.id, partition, prefix, limit=limit)
+        return self._backends.table.query(self.id, partition, prefix, after=after, limit=limit)
 
     def parse(self, model: type[R], item: Item) -> R:
         check_known(model, item)

@@ -1,12 +1,19 @@
 """Rules, quorum, and changes to the rules."""
 
+from fnmatch import fnmatchcase
+from unittest.mock import patch
+from uuid import uuid4
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from heeler.core.validation import Invalid
 from heeler.engine.actions.approvals import OwnersOnly
-from heeler.engine.actions.grants import rules
+from heeler.engine.actions.grants import grant, rules, rules_near
 from heeler.engine.actions.policy import REMOVE_RULE
 from heeler.engine.actions.records import OPERATOR, Proposer, Risk, State
+from heeler.store.workspace import Workspace
 from tests.engine.runs.engine import PLACE
 
 
@@ -44,6 +51,34 @@ def test_a_rule_holds_only_for_its_kinds_place_and_risks(desk, fields, denied):
     desk.rule("deny", "*", **fields)
     desk.propose()
     assert desk.action().error == (f"The rule {rules(desk.workspace)[0].id} denies it." if denied else None)
+
+
+_PLACES = st.text("a-/!é", max_size=3)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None)
+@given(st.sets(st.tuples(_PLACES, st.sampled_from(["", "*"]), st.sampled_from("xyz")), max_size=25), _PLACES)
+def test_the_rules_near_a_place_are_all_that_cover_it(backends, stored, place):
+    workspace = Workspace(backends, uuid4().hex)
+    workspace.commit(
+        [save for stem, end, name in stored for save in grant(workspace, name, stem + end, "k", "me")]
+    )
+    covering = {f"{name}@{stem}{end}" for stem, end, name in stored if fnmatchcase(place, stem + end)}
+    with patch("heeler.engine.actions.grants._PAGE", 2):
+        assert sorted(rule.id for rule in rules_near(workspace, place)) == sorted(covering)
+
+
+@pytest.mark.parametrize(
+    "place", ["github:octo/repo-55", "github:octo/repo-55" + "!" * 2000], ids=["usual", "long"]
+)
+def test_an_action_does_not_read_the_rules_of_every_repository(desk, place):
+    workspace, table = desk.workspace, desk.workspace.backends.table
+    for one in ["*", "github:octo/repo-5*", *(f"github:octo/repo-{number}" for number in range(200))]:
+        workspace.commit(grant(workspace, "watch", one, ["comment"], "me"))
+    with patch.object(table, "query", wraps=table.query) as query:
+        found = {rule.place for rule in rules_near(workspace, place)}
+    assert found == {"*", "github:octo/repo-5*"} | {place} & {"github:octo/repo-55"}
+    assert sum(call.kwargs["limit"] for call in query.call_args_list) <= 48
 
 
 def test_a_standing_approval_by_risk_covers_neither_a_riskier_kind_nor_a_model(desk):

@@ -1,6 +1,6 @@
 """Policy's rules, and what they say of an action. A standing approval is a rule that allows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -13,6 +13,7 @@ from heeler.store.workspace import Workspace
 
 ANY = "*"
 _PARTITION = "grants"
+_PAGE = 12
 
 
 class Effect(StrEnum):
@@ -69,9 +70,24 @@ def rules(workspace: Workspace) -> list[Grant]:
     return workspace.query(Grant, _PARTITION)
 
 
+def rules_near(workspace: Workspace, place: str) -> Iterator[Grant]:
+    """Every rule that may hold at `place`. Each watched repository has a rule, so it skips over the rest."""
+    covering = [place, *(place[:end] + ANY for end in range(len(place) + 1))]
+    starts, after = tuple(Grant.at(one, "").sort for one in covering), None
+    while True:
+        page = workspace.items(_PARTITION, limit=_PAGE, after=after)
+        yield from (workspace.parse(Grant, item) for item in page if item.key.sort.startswith(starts))
+        if len(page) < _PAGE:
+            return
+        last = page[-1].key.sort
+        if not (ahead := [start for start in starts if start > last or last.startswith(start)]):
+            return
+        after = max(last, min(ahead)[: len(last)])  # A place may be longer than a key can be.
+
+
 def ruling(workspace: Workspace, action: Action, kind: ActionKind[Any]) -> Ruling:
     """The strictest rule that matches wins. What a model proposes is never covered: a person must see it."""
-    matching = [rule for rule in rules(workspace) if rule.matches(action)]
+    matching = [rule for rule in rules_near(workspace, action.place) if rule.matches(action)]
     denying, asking, allowing = ([rule for rule in matching if rule.effect is effect] for effect in Effect)
     if denying and not kind.governs:
         return Ruling(denial=f"The rule {denying[0].id} denies it.")

@@ -84,8 +84,11 @@ class Budget(Record):
         ours, more = self.as_of(now), more.as_of(now)
         blocked_until = max(ours.blocked_until or 0, more.blocked_until or 0) or None
         current = [one for one, other in ((ours, more), (more, ours)) if not one._gives_way_to(other, now)]
+        spent = Counter[str]()
+        for one in current:
+            spent.update(one.spent_by_repo)
         return ours.but(
-            spent_by_repo=dict(sum((Counter(one.spent_by_repo) for one in current), Counter[str]())),
+            spent_by_repo=dict(spent),
             resets_at=next((one.resets_at for one in current if one.resets_at is not None), None),
             blocked_until=blocked_until,
             writes_by_minute=dict(Counter(ours.writes_by_minute) + Counter(more.writes_by_minute)),
