@@ -61,6 +61,8 @@ class Freshness(Enum):
     """FRESH, for the check before a write. Making the reader raises RetryLater if the write must wait."""
     SWEEP = auto()
     """The reader repeats no request, since the pull requests of a sweep share most facts."""
+    FEED = auto()
+    """As SWEEP, for the events that trees listen for. It holds a lease, so it never sleeps."""
     POLL = auto()
     """Answers may be some minutes old. They serve only to choose which runs to wake."""
 

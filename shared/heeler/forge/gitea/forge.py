@@ -56,7 +56,7 @@ class GiteaForge:
     def reader(
         self, workspace: Workspace, repo: RepoRef, freshness: Freshness = Freshness.FRESH
     ) -> RepoReader:
-        once = freshness in (Freshness.SWEEP, Freshness.POLL)
+        once = freshness in (Freshness.SWEEP, Freshness.FEED, Freshness.POLL)
         reads = Reads(self._api, repo, as_datetime(workspace.now()), once=once)
         return GiteaReader(reads, self._login, self._merge_states, self._templates)
 

@@ -65,7 +65,7 @@ class GitHubAccess:
             cache,
             meter,
             ask_once=ask_once,
-            trusts_counts=purpose is Purpose.SWEEP and self.sleep is not None,
+            trusts_counts=purpose is Purpose.SINGLE_PASS,
             logins=credential.logins,
             threads_kept=THREADS_KEPT[purpose],
         )

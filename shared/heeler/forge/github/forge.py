@@ -23,7 +23,12 @@ from heeler.forge.names import RepoRef, is_named
 from heeler.forge.port import Freshness
 from heeler.store.workspace import Workspace
 
-_PURPOSES = {Freshness.SWEEP: Purpose.SWEEP, Freshness.GUARD: Purpose.GUARD}
+_PURPOSES = {
+    Freshness.FRESH: Purpose.WORK,
+    Freshness.GUARD: Purpose.GUARD,
+    Freshness.SWEEP: Purpose.SWEEP,
+    Freshness.FEED: Purpose.SWEEP,
+}
 
 
 class GitHubForge:
@@ -60,11 +65,12 @@ class GitHubForge:
         if freshness is Freshness.POLL:
             cache = self._poll_caches.setdefault((workspace.id, repo.path.lower()), PollCache())
             rest = self._access.poll_reader(workspace, repo.path, cache)
-        else:
-            ask_once, purpose = freshness is Freshness.SWEEP, _PURPOSES.get(freshness, Purpose.WORK)
-            rest = self._access.reader(workspace, repo.path, ask_once=ask_once, purpose=purpose)
-        if freshness is Freshness.POLL:  # It leads to no write, so it can do without the table.
-            return GitHubReader(rest, repo.path, workspace.now)
+            return GitHubReader(rest, repo.path, workspace.now)  # It leads to no write, so it needs no table.
+        purpose = _PURPOSES[freshness]
+        ask_once = purpose is Purpose.SWEEP
+        if freshness is Freshness.SWEEP and self._access.sleep:
+            purpose = Purpose.SINGLE_PASS
+        rest = self._access.reader(workspace, repo.path, ask_once=ask_once, purpose=purpose)
         return CaughtUpReader(rest, repo.path, workspace)
 
     def writer(self, workspace: Workspace, repo: RepoRef) -> GitHubWriter:

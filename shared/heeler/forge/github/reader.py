@@ -59,6 +59,7 @@ query($owner: String!, $name: String!, $number: Int!) {
 
 THREADS_KEPT = {
     Purpose.SWEEP: timedelta(minutes=25),
+    Purpose.SINGLE_PASS: timedelta(minutes=25),
     Purpose.POLL: timedelta(minutes=5),
     Purpose.WORK: timedelta(seconds=10),
     Purpose.GUARD: timedelta(0),

@@ -36,7 +36,7 @@ def _read(forges: Forges, operations: Operations, workspace: Workspace, item: Fe
     if (found := listening(workspace, item.repo)) is None:
         return workspace.commit([Drop(item)])
     feed, listeners = found
-    reader = forges.reader(workspace, item.repo, Freshness.SWEEP)
+    reader = forges.reader(workspace, item.repo, Freshness.FEED)
     if (subject := _subject(reader, item)) is None:
         return workspace.commit([Drop(item)])
     happenings = _happenings(reader, subject, item, {one.event for one in listeners})

@@ -107,12 +107,12 @@ def test_the_writes_of_an_hour_are_counted_across_processes(workspace, clock):
 
 
 def test_a_single_pass_may_use_more_of_the_minute_than_a_sweep_beside_other_work(meter):
-    assert until_held(meter(Purpose.SWEEP)) == 760
-    assert until_held(meter(Purpose.SWEEP, pytest.fail), 90) == 90
+    assert until_held(meter(Purpose.SWEEP, pytest.fail)) == 760
+    assert until_held(meter(Purpose.SINGLE_PASS, pytest.fail), 90) == 90
 
 
 def test_a_single_pass_sleeps_through_a_minute_once_for_all_threads(meter, clock):
-    start, sweep = clock.now(), meter(Purpose.SWEEP, clock.advance)
+    start, sweep = clock.now(), meter(Purpose.SINGLE_PASS, clock.advance)
     with ThreadPoolExecutor(8) as pool:
         assert sum(pool.map(lambda _: until_held(sweep, 110), range(8))) == 880
     assert clock.now() == start + 60
@@ -120,7 +120,7 @@ def test_a_single_pass_sleeps_through_a_minute_once_for_all_threads(meter, clock
 
 @pytest.mark.parametrize("usage", [Usage(False, None, None, 30), Usage(True, 2, 30, None)])
 def test_a_single_pass_waits_out_neither_a_block_nor_the_hour(meter, usage):
-    sweep = meter(Purpose.SWEEP, pytest.fail)
+    sweep = meter(Purpose.SINGLE_PASS, pytest.fail)
     sweep.record(usage)
     assert until_held(sweep) == 0
 

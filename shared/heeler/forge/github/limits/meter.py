@@ -12,6 +12,7 @@ from heeler.forge.limits import Sleep
 class Purpose(Enum):
     POLL = auto()
     SWEEP = auto()
+    SINGLE_PASS = auto()
     WORK = auto()
     GUARD = auto()
     WRITE = auto()
@@ -23,7 +24,7 @@ class RepoMeter:
     def __init__(
         self, limiter: Callable[[], Limiter], repo: str, purpose: Purpose, sleep: Sleep | None = None
     ) -> None:
-        """Only a sweep uses `sleep`. All other work holds a lease, which would run out."""
+        """Only a single pass uses `sleep`. All other work holds a lease, which would run out."""
         self._limiter = limiter
         self._repo = repo.lower()
         self._purpose = purpose
@@ -42,8 +43,9 @@ class RepoMeter:
             case Purpose.POLL:
                 limiter.admit(repo, levels.POLL, conditional=conditional)
             case Purpose.SWEEP:
-                level = levels.SINGLE_PASS if self._sleep else levels.SWEEP
-                limiter.admit(repo, level, conditional=conditional, sleep=self._sleep)
+                limiter.admit(repo, levels.SWEEP, conditional=conditional)
+            case Purpose.SINGLE_PASS:
+                limiter.admit(repo, levels.SINGLE_PASS, conditional=conditional, sleep=self._sleep)
             case Purpose.WORK:
                 if not self._has_begun:
                     self.begin()
