@@ -1,11 +1,8 @@
 """What each release stored still opens on both stores, whole, and its work goes on."""
 
-import copy
 import json
-from collections import defaultdict
 from contextlib import contextmanager
 from functools import cache
-from unittest.mock import patch
 
 import pytest
 
@@ -43,17 +40,9 @@ def items_of(sample):
     return {each for each in read_backup(sample.export) if isinstance(each, Item)}
 
 
-def copy_for_rollback(table, _):
-    """moto copies the whole table for each write of a transaction. We change no item in place."""
-    kept = copy.copy(table)
-    kept.items = defaultdict(dict, {key: dict(partition) for key, partition in table.items.items()})
-    return kept
-
-
 @contextmanager
 def on_moto(clock):
-    quicker = patch("moto.dynamodb.models.table.Table.__deepcopy__", copy_for_rollback, create=True)
-    with moto_clients(clock) as client, quicker:
+    with moto_clients(clock) as client:
         aws = aws_backend(client, clock)
         yield Backends(aws.table, aws.blobs, aws.queue, clock)
 

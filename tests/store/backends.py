@@ -83,11 +83,14 @@ def moto_clients(clock):
     """Yields a function from a service's name to its client. moto answers, and its SQS runs on `clock`."""
     from moto import mock_aws
 
+    from tests.store.quicker_moto import quicker_tables
+
     # A developer's own profile or endpoint must never lead a test to a real account.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
     with (
         mock.patch.dict(os.environ, environment | OFFLINE, clear=True),
         mock_aws(),
+        quicker_tables(),
         mock.patch("moto.sqs.models.unix_time", clock.now),
         mock.patch("moto.sqs.models.unix_time_millis", side_effect=lambda: clock.now() * 1000),
     ):
