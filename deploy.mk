@@ -51,8 +51,9 @@ bundle-size: $(LIBRARIES).ready $(CODE).ready ## Measure the layer and one funct
 lint-template: $(SAM)
 	$(SAM) validate --lint --region us-east-1
 
+# These tests run make themselves, which must not inherit the options of this one.
 test-stack: $(READY) $(SAM) $(MINISTACK) ## Deploy the template to an AWS emulator on loopback, and test it there
-	$(BIN)/pytest -q -m stack tests/stack
+	MAKEFLAGS= $(BIN)/pytest -q -m stack tests/stack
 
 $(SAM): | $(UV)
 	$(UV) venv --quiet --allow-existing --python .tools/bin/python .tools/sam
