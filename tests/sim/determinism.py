@@ -67,11 +67,15 @@ def _start(thread):
 def _ask_in_place(request):
     """The models' own event loop never ends, so it cannot run in place. Each request gets one instead."""
     futures = []
-    threading.Thread(target=lambda: futures.append(_submit(None, asyncio.run, request))).start()
+    threading.Thread(target=lambda: futures.append(_ended(asyncio.run, request))).start()
     return futures[0]
 
 
 def _submit(pool, work, /, *args, **options):
+    return _ended(work, *args, **options)
+
+
+def _ended(work, /, *args, **options):
     future = Future()
     try:
         future.set_result(copy_context().run(work, *args, **options))
