@@ -21,6 +21,7 @@ _AT_LEAST = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minPropert
 _EXACTLY = ("pattern", "format")
 _IGNORED = {"a posted comment": (".author_association", ".reactions")}
 """Stored values may have these fields. Nothing ever read them back, and their model now skips them."""
+_COUNTED = re.compile(r"\^(\\w|@\?)?(\[(?:\\.|[^]\\])+\])\{([01]),(\d+)\}\$")
 _OPTIONAL_PREFIX = re.compile(r"\A\^\(\?:[^()]*\)\?")
 
 
@@ -104,6 +105,8 @@ def _narrowings(old, new):
         if (now := new.get(path)) is None:
             yield f"{path} is gone"
             continue
+        if (uncounted := _uncounted(was)) and uncounted["pattern"] == now.get("pattern"):
+            was = uncounted
         for value in was["is"]:
             if not {value, value.split()[0], "any", value.replace("integer", "number")} & {*now["is"]}:
                 yield f"{path} no longer takes {value}"
@@ -116,6 +119,15 @@ def _narrowings(old, new):
     for path, now in new.items():
         if now.get("required") and path.rpartition(".")[0] in old and not old.get(path, {}).get("required"):
             yield f"{path} has no default"
+
+
+def _uncounted(facts):
+    """The same bounds, with the count at the end of the pattern given as a length."""
+    if not (found := _COUNTED.fullmatch(facts.get("pattern", ""))):
+        return None
+    first, rest, least, most = found.groups("")
+    pattern = f"^{first}{rest}{'+' if least == '1' else '*'}$"
+    return facts | {"pattern": pattern, "maxLength": int(most) + bool(first)}
 
 
 def _is_as_wide(new, old):

@@ -73,3 +73,10 @@ def test_a_name_that_is_gone_is_caught():
 def test_a_pattern_may_gain_only_an_optional_prefix(pattern, fits):
     old, new = ({"action x": shape(text=(str, Field("a", pattern=one)))} for one in ("^a$", pattern))
     assert (list(faults(old, new)) == []) is fits
+
+
+@pytest.mark.parametrize(("length", "fits"), [(10, True), (9, False)])
+def test_a_count_in_a_pattern_may_become_a_length(length, fits):
+    old = shape(text=(str, Field("a", pattern=r"^\w[a-z]{0,9}$")))
+    new = shape(text=(str, Field("a", pattern=r"^\w[a-z]*$", max_length=length)))
+    assert (list(faults({"action x": old}, {"action x": new})) == []) is fits
