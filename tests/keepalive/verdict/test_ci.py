@@ -37,6 +37,7 @@ FILES = {
     "gradle": ("build.gradle", "test {\n  useJUnitPlatform()\n}\n"),
     "cargo": ("Cargo.toml", '[package]\nname = "shop"\n'),
     "nox": ("noxfile.py", 'def tests(session):\n    session.run("pytest", "-q")\n'),
+    "targets": ("ci/run.sh", "set -e\nmake -C tests test test-e2e\nmake lint e2e\nCI= npm run test:unit\n"),
     "shell": ("scripts/test.sh", "set -e\npytest\necho done\n"),
 }
 STEP = "      - run: pytest --cov-fail-under=90\n"
@@ -140,6 +141,14 @@ STEP = "      - run: pytest --cov-fail-under=90\n"
         ("gradle", "()", "()\n  ignoreFailures = true", CI),
         ("cargo", "name", "autotests = false\nname", EXCLUDED),
         ("shell", "set -e", "set +e", CI),
+        ("shell", "pytest", "PYTHONPATH= pytest", None),
+        ("shell", "pytest", "RUNNER=pytest", CI),
+        ("targets", "test:unit", "test:unit || true", CI),
+        ("targets", " test-e2e", "", CI),
+        ("targets", " lint", "", "(suppression-added)"),
+        ("targets", "test test-e2e", "test-e2e", CI),
+        ("targets", "test test-e2e", "-j2 test-e2e test", None),
+        ("targets", " test-e2e", "\nmake -C tests test-e2e", None),
         ("shell", "pytest", "pytest &", CI),
         ("shell", "pytest", "if pytest; then echo good; fi", CI),
         ("shell", "set -e", 'set -e\nif [ "$1" = --help ]; then exit 0; fi', None),

@@ -7,6 +7,7 @@ from heeler.keepalive.verdict.ci.model import Run
 
 _WORD = re.compile(r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|\$\([^)]*\)|\d?>&\d|&>|[^\s;|&])+|\|\||&&|[;|&]""")
 _OPERATORS = {"||", "&&", ";", "|", "&"}
+_TEST_TASK = r"(?:[\w:-]*[:-])?(?:tests?|unit|e2e|coverage)(?:[:_-]\S*)?"
 _TESTS = re.compile(
     r"(?:^|[\s/])(?:(?P<runner>pytest|py\.test|unittest|nose2|tox|nox|jest|vitest|mocha|ava|tap|borp|jasmine|karma"
     r"|gotestsum|ginkgo|ctest|rspec|phpunit|cypress run)"
@@ -15,7 +16,7 @@ _TESTS = re.compile(
     r" (?:[+$]\S+(?: \S+ \}\})? |hack )?(?:test|nextest|tarpaulin|llvm-cov)"
     r"|(?P<node>node|tsx)(?: \S+)*? --test"
     r"|(?P<task>npm|pnpm|yarn|bun|make|just|task|turbo|nx|poe|pdm|MAKE\))(?: \S+){0,4}? "
-    r"(?P<name>(?:[\w:-]*[:-])?(?:tests?|unit|e2e|coverage)(?:[:_-]\S*)?)"
+    rf"(?P<name>{_TEST_TASK})"
     r"|(?P<make>make|just) (?:check|ci|verify)|(?P<npm>npm) t"
     r"|(?P<maven>mvn)w?(?=.* (?:test|verify|install|package)\b)"
     r"|(?P<gradle>gradle)w?(?=.* \S*(?:[tT]est|check|build)\b)"
@@ -60,6 +61,8 @@ _VALUED = re.compile(
     r"-[ncpeoWjrCPf]|--?(cov|cov-\w+|junit-?xml|config|features|target|package|manifest-path|reporter|require|import"
     r"|project|coverprofile|timeout|tags|profile|color|output-path|test-threads|rootdir|tb|basetemp|\d?>+)|\d?>+"
 )
+_ASSIGNMENT = re.compile(r"\w+( [:?+]?|[:?+])=( .*|\S*)|\w+=\S*")
+"""`CI= npm test` is no assignment, but a command with an empty variable."""
 _FAILS = re.compile(r"\b(exit|return) (?!0)|\bfalse\b|\bexit$|(\[|\btest) \S*\$|GITHUB_(ENV|OUTPUT)")
 
 
@@ -88,7 +91,8 @@ def runs_in(
         elif re.match(r"trap .*\bexit 0\W+(EXIT|ERR|0)\b", command):
             trapped = command
         is_last = is_tests and active[-1:] == [index]
-        if run := _run(words, place) or (is_last and Run(UNKNOWN_TOOL, command, place, True, [], [])):
+        runs = [run for one in _one_for_each_target(words) if (run := _run(one, place))]
+        for run in runs or [Run(UNKNOWN_TOOL, command, place, True, [], [])] * is_last:
             rest = " ; ".join(" ".join(one[1]) for one in commands[index + 1 : index + 40])
             never = "if false" in branches or (before == "||" and commands[index - 1][1] in (["true"], [":"]))
             ending = next((one[2] for one in commands[index : index + 40] if one[2] != "&&"), "")
@@ -148,9 +152,24 @@ def _commands(script: str) -> Iterator[tuple[str, list[str], str]]:
                 words.append(word)
 
 
+def _one_for_each_target(words: list[str]) -> list[list[str]]:
+    """Read `make test test-e2e` as two commands, so that the loss of either shows."""
+    program = next((word for word in words if "=" not in word), "")
+    targets = [
+        index
+        for index, word in enumerate(words)
+        if (re.fullmatch(_TEST_TASK, word) or _LINTERS.fullmatch(word))
+        and word[0] != "-"
+        and words[index - 1] not in ("-C", "-f")
+    ]
+    if program not in ("make", "$(MAKE)", "${MAKE}") or len(targets) < 2:
+        return [words]
+    return [[word for at, word in enumerate(words) if at == kept or at not in targets] for kept in targets]
+
+
 def _run(words: list[str], place: str) -> Run | None:
     text = " ".join(words)
-    if _INERT.match(text) or re.fullmatch(r"\w+ ?[:?+]?=( .*|\S*)", text):
+    if _INERT.match(text) or _ASSIGNMENT.fullmatch(text):
         return None
     if found := _TESTS.search(text):
         tool = (found["name"] or next(filter(None, found.groups()))).lower().replace("py.test", "pytest")
