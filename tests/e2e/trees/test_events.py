@@ -1,11 +1,14 @@
 """What happens on a forge, and what the keepalive decides, starts each listening tree once."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from heeler.engine.runs import publishing
 from heeler.engine.runs.records import Head
+from heeler.forge.github.limits import levels
+from heeler.forge.github.limits.limiter import Limiter
 from heeler.keepalive.events.feeds import Feed, FeedItem
 from heeler.keepalive.events.table import FORGE_EVENTS
 from heeler.keepalive.state.watches import unwatch
@@ -20,6 +23,17 @@ def begin(world, *events, webhooks=False):
     world.listen(*events)
     world.watch(webhooks=webhooks)
     world.run(5)
+
+
+def test_events_are_read_without_sleeping_even_during_a_single_pass(world):
+    begin(world, "pull.opened")
+    world.app.keepalive.supervisor.forges.wait_with(world.clock.advance)
+    world.open_pr(labels=())
+    with patch.object(Limiter, "admit", autospec=True, side_effect=Limiter.admit) as admit:
+        world.run(2 * MINUTE)
+    assert world.names() == ["pull.opened"]
+    assert levels.SWEEP in [call.args[2] for call in admit.call_args_list]
+    assert not any(call.kwargs.get("sleep") for call in admit.call_args_list)
 
 
 @pytest.mark.slow
