@@ -118,6 +118,18 @@ def test_quiet_hours_and_escalation_can_be_aimed_and_turned_off(heeler, server):
     assert settings() == (None, "Asia/Tokyo", None)
 
 
+def test_a_rule_is_replaced_only_on_request(heeler):
+    def set_to(effect, *more):
+        status = heeler(
+            "policy", "set", "two", effect, "keepalive.merge", "--place", "github:Octo/*", *more
+        ).status
+        return status, [rule["effect"] for rule in heeler("policy", "list", "--json").rows]
+
+    assert set_to("ask") == set_to("ask") == (0, ["ask"])
+    assert set_to("deny") == set_to("ask", "--risk", "high") == (2, ["ask"])
+    assert set_to("deny", "--replace") == (0, ["deny"])
+
+
 def test_removing_a_rule_leaves_its_namesake_in_another_place(heeler):
     for place in ("github:octo/legacy", "github:octo/old"):
         heeler("policy", "set", "frozen", "deny", "*", "--place", place)

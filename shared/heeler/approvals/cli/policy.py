@@ -8,7 +8,10 @@ from heeler.approvals.views import kind_view, rule_view
 from heeler.cli.groups import group
 from heeler.cli.options import AsJson, Name, Reason, Stack, Within
 from heeler.cli.tables import show_list
-from heeler.engine.actions.grants import rules
+from heeler.core.errors import UsageError
+from heeler.core.validation import validate
+from heeler.engine.actions.grants import Grant, rules
+from heeler.engine.actions.policy import Rule
 from heeler.engine.actions.records import OPERATOR, Risk
 from heeler.host.cli.acting import report
 from heeler.host.opening import opened
@@ -58,18 +61,28 @@ def set_rule(
         list[str] | None, typer.Option(metavar="low|medium|high", help="Only this class. May be repeated.")
     ] = None,
     quorum: Annotated[int, typer.Option(metavar="N", help="How many people must approve.")] = 1,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a rule of this name and place.")
+    ] = False,
     reason: Reason = "",
     within: Within = "default",
     stack: Stack = None,
 ) -> None:
-    """Add a rule, or replace the one of that name and place."""
-    rule = {"name": name, "effect": effect, "kinds": kinds, "place": place, "quorum": quorum}
+    """Add a rule, or with --replace change one."""
+    given = {"name": name, "effect": effect, "kinds": kinds, "place": place, "quorum": quorum}
+    rule = validate(Rule, given | ({"risks": risk} if risk else {}), "The rule")
     with opened(stack, within) as app:
-        report(
-            app.approvals.set_rule(
-                app.workspace, rule | ({"risks": risk} if risk else {}), reason, by=OPERATOR
+        old = app.workspace.get(Grant, Grant.at(rule.place, rule.name))
+        if old and not replace and _terms(old) != _terms(rule):
+            raise UsageError(
+                f"There is already a different rule {old.id}. Choose another name, or add --replace."
             )
-        )
+        rule = rule.model_copy(update={"only_new": not (old or replace)})
+        report(app.approvals.set_rule(app.workspace, rule.model_dump(mode="json"), reason, by=OPERATOR))
+
+
+def _terms(rule: Grant | Rule) -> object:
+    return rule.effect, set(rule.kinds), set(rule.risks), rule.quorum
 
 
 @policy.command("remove")
