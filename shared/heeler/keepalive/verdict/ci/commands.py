@@ -92,15 +92,18 @@ def runs_in(
             trapped = command
         is_last = is_tests and active[-1:] == [index]
         runs = [run for one in _one_for_each_target(words) if (run := _run(one, place))]
-        for run in runs or [Run(UNKNOWN_TOOL, command, place, True, [], [])] * is_last:
+        if is_last and not runs:
+            runs = [Run(UNKNOWN_TOOL, command, place, True, [], [])]
+        if runs:
             rest = " ; ".join(" ".join(one[1]) for one in commands[index + 1 : index + 40])
             never = "if false" in branches or (before == "||" and commands[index - 1][1] in (["true"], [":"]))
             ending = next((one[2] for one in commands[index : index + 40] if one[2] != "&&"), "")
             hidden = _hidden_by(words[0], ending if ending == "||" else after, rest, pipefail, errexit)
-            yield run._replace(
-                off=run.off or off or "a false condition" * never,
-                tolerated=run.tolerated or hidden or trapped,
-            )
+            for run in runs:
+                yield run._replace(
+                    off=run.off or off or "a false condition" * never,
+                    tolerated=run.tolerated or hidden or trapped,
+                )
 
 
 def filters_in(words: list[str], tool: str) -> tuple[list[str], list[str]]:
@@ -154,17 +157,19 @@ def _commands(script: str) -> Iterator[tuple[str, list[str], str]]:
 
 def _one_for_each_target(words: list[str]) -> list[list[str]]:
     """Read `make test test-e2e` as two commands, so that the loss of either shows."""
-    program = next((word for word in words if "=" not in word), "")
-    targets = [
+    if next((word for word in words if "=" not in word), "") not in ("make", "$(MAKE)", "${MAKE}"):
+        return [words]
+    targets = {
         index
         for index, word in enumerate(words)
         if (re.fullmatch(_TEST_TASK, word) or _LINTERS.fullmatch(word))
         and word[0] != "-"
         and words[index - 1] not in ("-C", "-f")
-    ]
-    if program not in ("make", "$(MAKE)", "${MAKE}") or len(targets) < 2:
+    }
+    if len(targets) < 2:
         return [words]
-    return [[word for at, word in enumerate(words) if at == kept or at not in targets] for kept in targets]
+    others = [index for index in range(len(words)) if index not in targets]
+    return [[words[index] for index in sorted([*others, kept])] for kept in sorted(targets)]
 
 
 def _run(words: list[str], place: str) -> Run | None:
