@@ -18,12 +18,13 @@ from tests.support.world import REPO, World, body_with
 
 SCRIPTED_AGENT = Path(__file__).with_name("scripted_agent.py")
 BRANCH = "feature"
+GIT_ENV = {"PATH": "/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_GLOBAL": "/dev/null"}
+"""The fake's threads run git while a command in this process may have replaced the whole environment."""
 
 
 def git(folder, *arguments, stdin=None):
-    env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_GLOBAL": "/dev/null"}
     done = subprocess.run(
-        ["git", *arguments], cwd=folder, env=env, input=stdin, capture_output=True, encoding="utf-8"
+        ["git", *arguments], cwd=folder, env=GIT_ENV, input=stdin, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
@@ -132,7 +133,7 @@ class GitOrigin:
         blobs = {path: facts.split()[3] for facts, path in zip(words[::2], words[1::2], strict=False)}
         asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
         read = subprocess.run(
-            ["git", "cat-file", "--batch"], cwd=self.origin, input=asked, capture_output=True
+            ["git", "cat-file", "--batch"], cwd=self.origin, env=GIT_ENV, input=asked, capture_output=True
         )
         reply, changed = io.BytesIO(read.stdout), {}
         for path in blobs:
