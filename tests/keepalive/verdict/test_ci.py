@@ -2,6 +2,7 @@
 
 import pytest
 
+from heeler.keepalive.verdict.ci.commands import runs_in
 from tests.keepalive.verdict.diffs import edit, kinds, scan
 
 pytestmark = pytest.mark.slow
@@ -192,6 +193,7 @@ def workflow(command, job="build", step="Go"):
         *map(workflow, ("python run_tests.py", "python setup.py test", "mix test", "npm t", "./ci.sh")),
         workflow("make", job="test"),
         workflow("bundle exec rake", step="Run the unit tests"),
+        workflow("RAILS_ENV=ci bundle exec rake", step="Run the unit tests"),
     ],
 )
 def test_a_projects_own_test_command_is_guarded_too(text):
@@ -199,6 +201,19 @@ def test_a_projects_own_test_command_is_guarded_too(text):
         assert kinds(scan({PATH: text}, new)) == [CI]
     assert kinds(scan({PATH: text}, {PATH: f"{text[:-1]} --verbose\n"})) == []
     assert kinds(scan({PATH: text}, {PATH: workflow("pytest")})) == []
+
+
+@pytest.mark.parametrize(
+    "assignment", ["A=1", "A=1 B='x y'", "A=$(date +%s)", "A=$((1 + 2))", "A=(x y)", "A=`id -u`"]
+)
+def test_an_assignment_after_a_projects_own_test_command_does_not_stand_in_for_it(assignment):
+    old = workflow(f"|\n          bundle exec rake\n          {assignment}", step="Run the unit tests")
+    assert kinds(scan({PATH: old}, {PATH: old.replace("rake", "rake || true")})) == [CI]
+
+
+def test_a_make_command_with_hundreds_of_targets_is_read_only_a_few_times():
+    script = " ".join(["make", *(f"e2e-{number}" for number in range(200))])
+    assert [run.tool for run in runs_in(script, "job")] == [f"e2e-{number}" for number in range(10)]
 
 
 def test_a_workflow_of_linters_may_be_replaced_but_not_removed():

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from heeler.keepalive.verdict.ci.model import Run
 
-_WORD = re.compile(r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|\$\([^)]*\)|\d?>&\d|&>|[^\s;|&])+|\|\||&&|[;|&]""")
+_WORD = re.compile(
+    r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[$=]\([^)]*\)|=`[^`]*`|\d?>&\d|&>|[^\s;|&])+|\|\||&&|[;|&]"""
+)
 _OPERATORS = {"||", "&&", ";", "|", "&"}
 _TEST_TASK = r"(?:[\w:-]*[:-])?(?:tests?|unit|e2e|coverage)(?:[:_-]\S*)?"
 _TESTS = re.compile(
@@ -63,6 +66,8 @@ _VALUED = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\w+( [:?+]?|[:?+])=( .*|\S*)|\w+=\S*")
 """`CI= npm test` is no assignment, but a command with an empty variable."""
+MOST_TARGETS = 10
+"""A `make` command is read again for each target, so this keeps a huge one from stalling Heeler."""
 _FAILS = re.compile(r"\b(exit|return) (?!0)|\bfalse\b|\bexit$|(\[|\btest) \S*\$|GITHUB_(ENV|OUTPUT)")
 
 
@@ -136,7 +141,9 @@ def does_something(script: str) -> bool:
 
 
 def _acts(words: list[str]) -> bool:
-    return not (_INERT.match(" ".join(words)) or re.fullmatch(r"if|elif|fi|done|esac|[})]|\w+=.*", words[0]))
+    command = list(dropwhile(lambda word: re.match(r"\w+=", word), words))  # `CI=1 ./check` runs ./check
+    is_syntax = not command or re.fullmatch(r"if|elif|fi|done|esac|[})]", command[0])
+    return not (is_syntax or _INERT.match(" ".join(command)))
 
 
 def _commands(script: str) -> Iterator[tuple[str, list[str], str]]:
@@ -159,17 +166,17 @@ def _one_for_each_target(words: list[str]) -> list[list[str]]:
     """Read `make test test-e2e` as two commands, so that the loss of either shows."""
     if next((word for word in words if "=" not in word), "") not in ("make", "$(MAKE)", "${MAKE}"):
         return [words]
-    targets = {
+    targets = [
         index
         for index, word in enumerate(words)
         if (re.fullmatch(_TEST_TASK, word) or _LINTERS.fullmatch(word))
         and word[0] != "-"
         and words[index - 1] not in ("-C", "-f")
-    }
+    ][:MOST_TARGETS]
     if len(targets) < 2:
         return [words]
     others = [index for index in range(len(words)) if index not in targets]
-    return [[words[index] for index in sorted([*others, kept])] for kept in sorted(targets)]
+    return [[words[index] for index in sorted([*others, kept])] for kept in targets]
 
 
 def _run(words: list[str], place: str) -> Run | None:
