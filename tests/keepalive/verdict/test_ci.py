@@ -211,9 +211,60 @@ def test_an_assignment_after_a_projects_own_test_command_does_not_stand_in_for_i
     assert kinds(scan({PATH: old}, {PATH: old.replace("rake", "rake || true")})) == [CI]
 
 
-def test_a_make_command_with_hundreds_of_targets_is_read_only_a_few_times():
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        *(("pytest", f"{lead} echo pytest") for lead in ("CI=", "CI=1", "env A=1 B=2", "sudo", "time")),
+        *(("make test", f"make {flag} test") for flag in ("-n", "-i", "-t", "-q", "-sn", "-ki", "--touch")),
+        ("make test", "make test --ignore-errors"),
+        ("make test", "MAKEFLAGS=-i make test"),
+        ("make test", "make test MAKEFLAGS=n"),
+        ("make test", "echo make test"),
+        ("make test", "make -C test clean > test lint"),
+        ("make install test", "make install"),
+        ("make install test", "make install test || true"),
+        ("make lint check", "make lint"),
+        ("make check test", "make check"),
+        ("make -j 4 -C src clean all test", "make -j 4 -C src clean all test || true"),
+        *((f"{make} test e2e", f"{make} test") for make in ("uv run make", "sudo make", "gmake", "$(MAKE)")),
+    ],
+)
+def test_a_command_that_is_switched_off_blocks_whatever_stands_around_it(before, after):
+    assert kinds(scan({PATH: workflow(before)}, {PATH: workflow(after)})) == [CI]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("make test", "make install test"),
+        ("make test", "make -j 4 -C src V=1 test"),
+        ("make test", "make -k -j4 -Cunit -Iinc --no-print-directory test"),
+        ("make test", "sudo -n make test -k"),
+        ("make test", "make build/app test"),
+        ("make test", "make test -- -n 4"),
+        ("uv run make test", "uv run make test test-e2e"),
+        ("apt-get install make coverage", "apt-get install make"),
+        ("make -C tests lint", "make -C tests lint V=1"),
+    ],
+)
+def test_a_make_command_may_gain_targets_and_options(before, after):
+    assert kinds(scan({PATH: workflow(before)}, {PATH: workflow(after)})) == []
+
+
+@pytest.mark.parametrize("arguments", ["tests/unit", "test_cart.py", "-- --deselect slow"])
+def test_arguments_that_a_makefile_may_pass_on_leave_tests_out(arguments):
+    assert kinds(scan({PATH: workflow("make test")}, {PATH: workflow(f"make test {arguments}")})) == [
+        EXCLUDED
+    ]
+
+
+def test_a_folder_of_tests_does_not_make_a_linter_a_test():
+    assert [(run.tool, run.is_test) for run in runs_in("make -C tests lint", "job")] == [("lint", False)]
+
+
+def test_only_the_first_targets_of_a_huge_make_command_are_read():
     script = " ".join(["make", *(f"e2e-{number}" for number in range(200))])
-    assert [run.tool for run in runs_in(script, "job")] == [f"e2e-{number}" for number in range(10)]
+    assert [run.tool for run in runs_in(script, "job")] == [f"e2e-{number}" for number in range(50)]
 
 
 def test_a_workflow_of_linters_may_be_replaced_but_not_removed():

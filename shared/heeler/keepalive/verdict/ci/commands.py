@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
+from heeler.keepalive.verdict.ci.make import read_make
 from heeler.keepalive.verdict.ci.model import Run
 
 _WORD = re.compile(
@@ -66,8 +67,9 @@ _VALUED = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\w+( [:?+]?|[:?+])=( .*|\S*)|\w+=\S*")
 """`CI= npm test` is no assignment, but a command with an empty variable."""
-MOST_TARGETS = 10
-"""A `make` command is read again for each target, so this keeps a huge one from stalling Heeler."""
+_LEAD_IN = re.compile(r"\w+=.*|env|sudo|time|exec|nohup")
+MOST_TARGETS = 50
+"""Each target of a `make` command gets a copy of its text, so this keeps a huge one from stalling Heeler."""
 _FAILS = re.compile(r"\b(exit|return) (?!0)|\bfalse\b|\bexit$|(\[|\btest) \S*\$|GITHUB_(ENV|OUTPUT)")
 
 
@@ -96,7 +98,7 @@ def runs_in(
         elif re.match(r"trap .*\bexit 0\W+(EXIT|ERR|0)\b", command):
             trapped = command
         is_last = is_tests and active[-1:] == [index]
-        runs = [run for one in _one_for_each_target(words) if (run := _run(one, place))]
+        runs = _make_runs(words, place) or list(filter(None, [_run(words, place)]))
         if is_last and not runs:
             runs = [Run(UNKNOWN_TOOL, command, place, True, [], [])]
         if runs:
@@ -137,13 +139,23 @@ def words_of(line: str) -> list[str]:
 
 
 def does_something(script: str) -> bool:
-    return any(not _INERT.match(" ".join(words)) for _, words, _ in _commands(script))
+    return any(not _is_inert(words) for _, words, _ in _commands(script))
 
 
 def _acts(words: list[str]) -> bool:
-    command = list(dropwhile(lambda word: re.match(r"\w+=", word), words))  # `CI=1 ./check` runs ./check
-    is_syntax = not command or re.fullmatch(r"if|elif|fi|done|esac|[})]", command[0])
-    return not (is_syntax or _INERT.match(" ".join(command)))
+    command = _bare(words)
+    return bool(command) and not (
+        _is_inert(command) or re.fullmatch(r"if|elif|fi|done|esac|[})]", command[0])
+    )
+
+
+def _is_inert(words: list[str]) -> bool:
+    return bool(_INERT.match(" ".join(_bare(words))))
+
+
+def _bare(words: list[str]) -> list[str]:
+    """`CI=1 sudo echo pytest` runs `echo`."""
+    return list(dropwhile(_LEAD_IN.fullmatch, words))
 
 
 def _commands(script: str) -> Iterator[tuple[str, list[str], str]]:
@@ -162,26 +174,52 @@ def _commands(script: str) -> Iterator[tuple[str, list[str], str]]:
                 words.append(word)
 
 
-def _one_for_each_target(words: list[str]) -> list[list[str]]:
-    """Read `make test test-e2e` as two commands, so that the loss of either shows."""
-    if next((word for word in words if "=" not in word), "") not in ("make", "$(MAKE)", "${MAKE}"):
-        return [words]
-    targets = [
-        index
-        for index, word in enumerate(words)
-        if (re.fullmatch(_TEST_TASK, word) or _LINTERS.fullmatch(word))
-        and word[0] != "-"
-        and words[index - 1] not in ("-C", "-f")
-    ][:MOST_TARGETS]
-    if len(targets) < 2:
-        return [words]
-    others = [index for index in range(len(words)) if index not in targets]
-    return [[words[index] for index in sorted([*others, kept])] for kept in targets]
+def _make_runs(words: list[str], place: str) -> list[Run]:
+    """Read `make install test e2e` as `make test` and `make e2e`, so that the loss of either shows."""
+    make = read_make(words)
+    if make is None or _is_inert(words[: make.start + 1]) or _run(words[: make.start], place):
+        return []
+    tools = [(index, tool) for index in make.targets if (tool := _tool_of_target(words[index]))]
+    others = sorted(set(range(len(words))).difference(make.targets))
+    # A Makefile may pass these words on to the tests. To make itself, -k means "keep going".
+    after = [words[index] for index in others if tools and index > tools[0][0] and words[index] != "-k"]
+    filters, paths = filters_in(after, "make")
+    filters += _filters_in_variables(words)
+    off, tolerated = _switches_in(" ".join(words))
+    shared = Run("make", "", place, True, filters, paths, make.off or off, make.tolerated or tolerated)
+    return [
+        shared._replace(
+            tool=tool,
+            text=" ".join(words[index] for index in sorted([*others, target])),
+            is_test=not _LINTERS.fullmatch(tool),
+        )
+        for target, tool in tools[:MOST_TARGETS]
+    ]
+
+
+def _tool_of_target(target: str) -> str | None:
+    if target in ("check", "ci", "verify"):
+        return "make"
+    if re.fullmatch(_TEST_TASK, target):
+        return target.lower()
+    return found[1] if (found := _LINTERS.fullmatch(target)) else None
+
+
+def _filters_in_variables(words: list[str]) -> list[str]:
+    return [
+        one for one in words if re.match(r"(PYTEST_ADDOPTS|GOFLAGS)=.*(-k|ignore|deselect|skip|run)", one)
+    ]
+
+
+def _switches_in(text: str) -> tuple[str, str]:
+    """Return the option that keeps the tests from running, and the one that hides their failure."""
+    off, tolerated = _OFF.search(text), _TOLERANT.search(text)
+    return off[0] if off else "", tolerated[0] if tolerated else ""
 
 
 def _run(words: list[str], place: str) -> Run | None:
     text = " ".join(words)
-    if _INERT.match(text) or _ASSIGNMENT.fullmatch(text):
+    if _is_inert(words) or _ASSIGNMENT.fullmatch(text):
         return None
     if found := _TESTS.search(text):
         tool = (found["name"] or next(filter(None, found.groups()))).lower().replace("py.test", "pytest")
@@ -189,20 +227,8 @@ def _run(words: list[str], place: str) -> Run | None:
         if tool in ("mvn", "gradle"):
             arguments = [one for one in arguments if one not in ("test", "verify")]
         filters, targets = filters_in(arguments, tool)
-        filters += [
-            one for one in words if re.match(r"(PYTEST_ADDOPTS|GOFLAGS)=.*(-k|ignore|deselect|skip|run)", one)
-        ]
-        off, tolerated = _OFF.search(text), _TOLERANT.search(text)
-        return Run(
-            tool,
-            text,
-            place,
-            True,
-            filters,
-            targets,
-            off[0] if off else "",
-            tolerated[0] if tolerated else "",
-        )
+        filters += _filters_in_variables(words)
+        return Run(tool, text, place, True, filters, targets, *_switches_in(text))
     if found := _LINTERS.search(text):
         return Run(found[1], text, place, False, [], [], "", "--exit-zero" * ("--exit-zero" in text))
     return None
