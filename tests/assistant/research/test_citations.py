@@ -84,6 +84,9 @@ def test_a_page_that_two_researchers_read_is_one_source():
         "It lies in [0, 1], and matches [0-9].",
         "## Sources\n\nMost of it comes from sunlight.",
         "## Sources\n\n- Sunlight\n- Oily fish",
+        "## Sources\n\n- Coal gave 27% of energy (2021)\n- Gas gave 24% (2021)",
+        "## Sources\n\n1. Coal, 2021\n2. Gas, 2022",
+        "The first is items[0]. The second is items[1].",
     ],
 )
 def test_what_only_looks_like_a_citation_or_a_list_of_sources_stays(written):
@@ -96,6 +99,15 @@ def test_what_only_looks_like_a_citation_or_a_list_of_sources_stays(written):
         ("Take items[1] [1], or rows[2].", "Take items[1] [4], or rows[2]."),
         ("It herds[1][2] and runs[1]. See items[0].", "It herds[4][5] and runs[4]. See items[0]."),
         ("It herds[1, 2].", "It herds[4][5]."),
+        (
+            "From zero[1]. Take items[0], items[1] or items[7].",
+            "From zero[4]. Take items[0], items[1] or items[7].",
+        ),
+        ("From zero[1]. As `rows[3]` does, take rows[2].", "From zero[4]. As `rows[3]` does, take rows[2]."),
+        ("## Sources\n\n- Bogs emit most [1] (2019)", "## Sources\n\n- Bogs emit most [4] (2019)"),
+        (f"## Sources\n\n- Coal gave 27% ({A})", "## Sources\n\n- Coal gave 27% ([4])"),
+        (f"Fact [1]\n\n## Sources\n\n1. [A page]({A})\n2. {B}", "Fact [4]"),
+        ("Fact [1]\n\n## References\n\n- Smith, J. (2020). Dogs.\n- Lee et al., 2019", "Fact [4]"),
         ("## Sources\n\n- Wind gave 9% [1] of it (2020).", "## Sources\n\n- Wind gave 9% [4] of it (2020)."),
         (f"Fact [1]\n\n## Sources\n\n- Page [1] {A}", "Fact [4]"),
         ("## Sources\n\n- Wind led in May, 2020 [1]", "## Sources\n\n- Wind led in May, 2020 [4]"),

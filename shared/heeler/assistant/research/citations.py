@@ -1,7 +1,7 @@
 """Lets a model's text point at the pages that were fetched, by number, and nowhere else."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 from markdown_it import MarkdownIt
@@ -31,7 +31,12 @@ _FIRST_ITEM = re.compile(r"""(?<=[\w)\]}"'])\\?\[0\\?\]""")
 _PROSE_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]{2,}")
 _SPACED_MARK = re.compile(r"\S \[\d{1,3}[\],]")
 _SENTENCE_END = re.compile(r"[.!?]?(?:$|\n)|[.!?]\s")
-_ENTRY = re.compile(r"^\W*\[\d+\]|://|www\.|[,(] ?(?:19|20)\d\d\b(?! [a-z])", re.MULTILINE)
+# A year or an address alone does not make a line an entry, since a fact may have either.
+_ENTRY = re.compile(
+    r"^\W*\[\d+\]|\[\d+\] <?(?:\w+://|www\.)"
+    rf"|^[-*\d.) ]*(?:{_LINK.pattern}|{_URL.pattern})\W{{0,5}}$"
+    r"|^[-*\d.) ]*[A-Z][\w'-]+(?:, [A-Z]\.| et al\b).*\b(?:19|20)\d\d\b"
+)
 _CITED_FACT = re.compile(
     r"[\w%).] ?\[\d+\](?:[,;] [a-z]|[.\s]*$)|[a-z%] ?\[\d+\] (?!https?:|www\.)[a-z]", re.MULTILINE
 )
@@ -44,26 +49,38 @@ def checked(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> 
     What comes back holds no link, image or HTML, and marks each citation of anything else as NO_SOURCE.
     """
     parts = _CODE.split(text)
-    attached = _attaches_citations("\n".join(parts[::2]), shown)
-    fix = partial(_mended, shown=shown, numbers=numbers, attached=attached)
+    lists = _list_names(text, code="\n".join(parts[1::2]))
+    attached = _attaches_citations("\n".join(parts[::2]), shown, lists)
+    fix = partial(
+        _mended,
+        shown=shown,
+        numbers=numbers,
+        is_index=lambda found: not (attached and _may_cite(found, lists)),
+    )
     result = "".join(part if place % 2 else fix(part) for place, part in enumerate(parts))
     if _is_live(result):  # what looked like code may not be, to a reader's Markdown
         result = fix(text).replace("<", "&lt;").replace("](", "] (").replace("]:", "] :")
     return result.strip()
 
 
-def _attaches_citations(prose: str, shown: Mapping[int, str]) -> bool:
+def _list_names(text: str, code: str) -> set[str]:
+    """Return the words that are indexed in code or with a 0. An index on them is nowhere a citation."""
+    from_zero = {found[1] for found in _INDEXED.finditer(text) if "[0" in found[2]}
+    return from_zero | {found[1] for found in _INDEXED.finditer(code)}
+
+
+def _attaches_citations(prose: str, shown: Mapping[int, str], lists: set[str]) -> bool:
     """Tell whether the text cites with no space, as in "herds[1].". If not, `items[1]` is an index."""
     return not _SPACED_MARK.search(prose) and any(
-        _may_cite(found)
+        _may_cite(found, lists)
         and set(map(int, re.findall(r"\d+", found[2]))) <= shown.keys()
         and _SENTENCE_END.match(prose, found.end())
         for found in _INDEXED.finditer(prose)
     )
 
 
-def _may_cite(indexed: re.Match[str]) -> bool:
-    return bool(_PROSE_WORD.fullmatch(indexed[1])) and "[0" not in indexed[2]
+def _may_cite(indexed: re.Match[str], lists: set[str]) -> bool:
+    return bool(_PROSE_WORD.fullmatch(indexed[1])) and indexed[1] not in lists
 
 
 def _unless_a_bibliography(section: re.Match[str]) -> str:
@@ -74,13 +91,12 @@ def _unless_a_bibliography(section: re.Match[str]) -> str:
     return "" if is_list else section[0]
 
 
-def _mended(text: str, shown: Mapping[int, str], numbers: Mapping[str, int], attached: bool) -> str:
+def _mended(
+    text: str, shown: Mapping[int, str], numbers: Mapping[str, int], is_index: Callable[[re.Match[str]], bool]
+) -> str:
     text = _DEFINITION.sub("", _OWN_LIST.sub(_unless_a_bibliography, text))
     indexes = {
-        place
-        for found in _INDEXED.finditer(text)
-        if not (attached and _may_cite(found))
-        for place in range(*found.span(2))
+        place for found in _INDEXED.finditer(text) if is_index(found) for place in range(*found.span(2))
     }
 
     def mark(url: str) -> str:
