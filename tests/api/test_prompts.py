@@ -159,6 +159,12 @@ def test_with_no_model_a_send_says_how_to_set_one(studio, owner, instance):
     assert "under [models] in heeler.toml" in owner("POST", f"{instance}/send").detail
 
 
+@pytest.mark.parametrize("kind", ["prompts", "members", "memory", "policy/rules", "notifications/channels"])
+def test_a_slash_in_a_name_is_named_as_the_fault(owner, kind):
+    refused = owner("PUT", f"/v1/{kind}/mine/yours", {})
+    assert (refused.status, refused.detail) == (404, 'A name cannot contain "/".')
+
+
 def test_variables_that_no_front_matter_declares_are_listed(owner):
     source = "{% set n = 1 %}{{ topic }} {{ n }} {{ tone | default('plain') }} {{ current_date }}"
     owner("PUT", "/v1/prompts/bare", {"source": source})
@@ -170,7 +176,17 @@ def test_variables_that_no_front_matter_declares_are_listed(owner):
     )
 
 
-@pytest.mark.parametrize("broken", ["{{ topic", "{% if x %}", "{{ x | nofilter }}", "{% include 'a' %}"])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "{{ topic",
+        "{% if x %}",
+        "{{ x | nofilter }}",
+        "{% include 'a' %}",
+        "{% if x %}{{ x | nofilter }}{% endif %}",
+        "{{ 1 if x is notest else 2 }}",
+    ],
+)
 def test_a_broken_template_is_refused_with_its_line_and_not_saved(owner, broken):
     refused = owner("PUT", "/v1/prompts/bad", {"source": f"---\nsystem: Hi\n---\nFine\n{broken}"})
     assert (refused.status, "bad:5:" in refused.detail) == (422, True)

@@ -49,11 +49,21 @@ def render(job: Json, _ask: Callable[[Json], Json]) -> Json:
         template = _compile(job["source"])
         with _time_limit():
             if job.get("names_only"):
-                return sorted(meta.find_undeclared_variables(_ENVIRONMENT.parse(job["source"])))
+                return _variables_in(_ENVIRONMENT.parse(job["source"]))
             output = cast("Generator[str, None, None]", template.generate(job["variables"]))
             return _collect(output, job["max_chars"])
     except Exception as error:
         raise HeelerError(f"{_line(error)}: {_explain(error, job)}") from None
+
+
+def _variables_in(tree: nodes.Template) -> list[str]:
+    """Inside an `if`, Jinja would look for a filter or a test only when that branch is taken."""
+    for node in (*tree.find_all(nodes.Filter), *tree.find_all(nodes.Test)):
+        is_filter = isinstance(node, nodes.Filter)
+        if node.name not in (_ENVIRONMENT.filters if is_filter else _ENVIRONMENT.tests):
+            what = "filter" if is_filter else "test"
+            raise _Fault(f'there is no {what} named "{node.name[:80]}". Correct its name.', node.lineno)
+    return sorted(meta.find_undeclared_variables(tree))
 
 
 class _Undefined(jinja2.StrictUndefined):
