@@ -181,7 +181,7 @@ def local_points(mode):
 @pytest.mark.parametrize("mode", ["watch", "once"])
 def test_a_fault_at_any_point_of_local_work_loses_and_repeats_nothing(mode, kind):
     """The two modes take turns at the faults, which halves the time."""
-    points = [point for point in local_points(mode) if point.kind == kind and point.nth == 1]
+    points = [point for point in local_points(mode) if point.kind == kind]
     assert points
     cases = [(point, fault) for point in points for fault in faults_at(point)]
 
