@@ -1,6 +1,6 @@
 -- When the keepalive finds a pull request done, label it and ask a person for a review.
 -- Put your team's logins here. They take turns, and nobody is asked to review their own work.
--- To let it act without asking you: heeler policy set trees allow forge.label forge.request_review
+-- To let it act without asking you: heeler policy set ask-for-review allow forge.label forge.request_review
 local REVIEWERS = { "first-login", "second-login" }
 
 return BT.tree("ask-for-review", {

@@ -1,5 +1,5 @@
 -- Label a new issue that reads like a bug report. If it does not say how to reproduce the bug, ask.
--- To let it act without asking you: heeler policy set trees allow forge.label forge.comment
+-- To let it act without asking you: heeler policy set triage-bugs allow forge.label forge.comment
 local BUG_WORDS = { "bug", "crash", "error", "fail", "broken" }
 local QUESTION = "Thank you for the report. Which steps lead to this, and which version do you use?"
 
