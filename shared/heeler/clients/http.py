@@ -131,7 +131,7 @@ class Client:
         `max_bytes` bounds the body once it is decompressed. If it is None, the body is not read.
         """
         with self.stream(method, url, **options) as response:
-            body = b"" if max_bytes is None else _read(response, max_bytes, httpx2.URL(url).raw_host.decode())
+            body = b"" if max_bytes is None else body_of(response, max_bytes)
         response.headers.pop("content-encoding", None)
         return httpx2.Response(response.status_code, headers=response.headers, content=body)
 
@@ -147,6 +147,7 @@ class Client:
         try:
             self._dialler.seconds_left()
             with closing(self._transport(request.url).handle_request(request)) as response:
+                response.request = request
                 yield response
         except (httpx2.TimeoutException, httpcore2.TimeoutException):
             raise HttpError(f"{host} took too long to answer.") from None
@@ -173,7 +174,8 @@ def _proxy_for(url: httpx2.URL) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _read(response: httpx2.Response, max_bytes: int, host: str) -> bytes:
+def body_of(response: httpx2.Response, max_bytes: int) -> bytes:
+    """Read a reply inside the `with` block of `Client.stream`."""
     if response.headers.get("content-encoding", "").strip().lower() not in (
         "",
         "identity",
@@ -185,7 +187,7 @@ def _read(response: httpx2.Response, max_bytes: int, host: str) -> bytes:
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > max_bytes:
-            raise Unacceptable(f"{host} sent more than {max_bytes >> 20} MB.")
+            raise Unacceptable(f"{response.url.raw_host.decode()} sent more than {max_bytes >> 20} MB.")
     return bytes(body)
 
 

@@ -1,7 +1,7 @@
 """Reads the checklist in a pull request's body. If the body is unclear, it avoids reporting "all done"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -104,8 +104,9 @@ def read_checklist(body: str, template: str | tuple[str, ...] = ()) -> Checklist
     blocks = as_read(parsed.blocks)
     templates = read_templates((template,) if isinstance(template, str) else template)
     summaries = between(blocks, "auto-status-summary")[0]
-    regions = summaries or [blocks]
-    found = [box for region in regions for box in _boxes(region, parsed, templates)]
+    whole = _with_reasons(_all_boxes(body), templates)
+    in_summaries = (box for region in summaries for box in find_boxes(region, parsed))
+    found = _with_reasons(in_summaries, templates) if summaries else whole
     boxes = [box for box in found if not box.reason]
     if any(box.section and not box.is_near_miss for box in boxes):
         boxes = [box for box in boxes if box.section]
@@ -116,11 +117,9 @@ def read_checklist(body: str, template: str | tuple[str, ...] = ()) -> Checklist
     # The section of a line that was not parsed is unknown, so any box on that line might count.
     missed |= {b.line for b in parsed.blocks if b.kind is Kind.UNREAD and NEAR_MISS_IN_ITEM.search(b.text)}
     warnings = (NearMiss(line + 1, parsed.lines[line].strip()) for line in sorted(missed))
-    scope = "\n\n".join(part for region in regions for part in _scope(region, parsed))
+    scope = "\n\n".join(part for region in summaries or [blocks] for part in _scope(region, parsed))
     # Only the summary holds tasks, but a box for people may be anywhere in the body.
-    everywhere = {
-        box.line: box for box in (*(_boxes(blocks, parsed, templates) if summaries else ()), *found)
-    }
+    everywhere = {box.line: box for box in (*whole, *found)}
     for_people = (
         BoxForPeople(box.text, box.done, box.reason, line + 1)
         for line, box in sorted(everywhere.items())
@@ -130,12 +129,9 @@ def read_checklist(body: str, template: str | tuple[str, ...] = ()) -> Checklist
     return Checklist(tuple(items), tuple(warnings), scope, tuple(for_people), has_task_heading)
 
 
-@lru_cache(maxsize=64)
 def may_use_a_template(body: str) -> bool:
     """Return whether the templates could change how the body is read, and so are worth fetching."""
-    parsed = read_body(body)
-    boxes = find_boxes(as_read(parsed.blocks), parsed)
-    return any(not box.section or topic_of(box.heading) not in SECTIONS for box in boxes)
+    return any(not box.section or topic_of(box.heading) not in SECTIONS for box in _all_boxes(body))
 
 
 def has_summary(body: str) -> bool:
@@ -144,9 +140,14 @@ def has_summary(body: str) -> bool:
     return marker in body and bool(between(as_read(read_body(body).blocks), marker)[0])
 
 
-def _boxes(region: Sequence[Block], body: Body, templates: TemplateBoxes) -> Iterator[Box]:
-    for box in find_boxes(region, body):
-        yield box if box.reason else replace(box, reason=templates.reason_for(box))
+@lru_cache(maxsize=64)
+def _all_boxes(body: str) -> tuple[Box, ...]:
+    parsed = read_body(body)
+    return tuple(find_boxes(as_read(parsed.blocks), parsed))
+
+
+def _with_reasons(boxes: Iterable[Box], templates: TemplateBoxes) -> list[Box]:
+    return [box if box.reason else replace(box, reason=templates.reason_for(box)) for box in boxes]
 
 
 def _is_task_heading(block: Block) -> bool:

@@ -53,7 +53,7 @@ def link_of(signal: Signal) -> str:
 
 def summoned_by(comment: Comment, snapshot: Snapshot, settings: Settings) -> list[str]:
     """Return the agents that a person's comment mentions, if that person may start an agent."""
-    if not may_summon(comment, settings) or _is_marked(comment, snapshot, settings):
+    if _is_marked(comment, snapshot, settings) or not may_summon(comment, settings):
         return []
     return called_on(comment, settings)
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from heeler.core.values import Json, digest
 
@@ -54,6 +55,7 @@ def closing(marks: Marks) -> str:
     return f"<!-- heeler-baseline: {marks.head} {marks.ticks} -->"
 
 
+@lru_cache(maxsize=64)
 def read_marks(body: str) -> Marks | None:
     """Read an instruction's markers, or return None if the comment is not an instruction.
 

@@ -87,7 +87,7 @@ class Limiter:
             now = self._workspace.now()
             if not 0 <= now - self._read_at < READ_EVERY:
                 self._read(now)
-            budget = self._view(now)
+            budget = self._seen.as_of(now)
             refusal = self._refusal(repo, levels.POLL, True, now)
             per_hour = budget.allowance * levels.POLLS_PERCENT // 100
             return Headroom(

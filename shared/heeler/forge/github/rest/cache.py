@@ -92,7 +92,7 @@ class TableCache:
         if (stored.expires_at or 0) - self._workspace.now() < RENEW_WITHIN:
             with suppress(Conflict):
                 self._save(stored)
-        etag = dict(stored.etags).get(self._holder(), stored.etag) if stored.etag else None
+        etag = dict(stored.etags).get(self._holder(), stored.etag) if len(stored.etags) > 1 else stored.etag
         return Cached(etag=etag, stamp=stored.stamp, value=value)
 
     def put(self, key: str, cached: Cached) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from urllib.parse import SplitResult
 
-from heeler.clients.http import Client, HttpError, Unacceptable
+from heeler.clients.http import Client, HttpError, Unacceptable, body_of
 from heeler.core.values import Json
 from heeler.forge.errors import Unavailable
 from heeler.forge.github.rest.ports import Stale
@@ -46,16 +46,15 @@ class Channel:
         headers = {**headers, **({"Content-Type": "application/json"} if content else {})}
         self._client.restart(deadline - time.monotonic())
         try:
-            reply = self._client.request(
-                verb, url, headers=headers, content=content, max_bytes=MAX_REPLY_BYTES
-            )
+            with self._client.stream(verb, url, headers=headers, content=content) as reply:
+                data = body_of(reply, MAX_REPLY_BYTES)
         except HttpError as error:
             expired = time.monotonic() >= deadline
             kind = Stale if reused and not expired and not isinstance(error, Unacceptable) else Unavailable
             failure = kind(self._explain(error, expired), sent=self._client.sent)
         else:
             self._last_reply = time.time()
-            return reply.status_code, dict(reply.headers.items()), reply.content.decode(errors="replace")
+            return reply.status_code, dict(reply.headers.items()), data.decode(errors="replace")
         self.close()
         # Raised out here so that it has no context: the library's error holds the request, and so the token.
         raise failure
