@@ -204,7 +204,8 @@ def test_a_projects_own_test_command_is_guarded_too(text):
 
 
 @pytest.mark.parametrize(
-    "assignment", ["A=1", "A=1 B='x y'", "A=$(date +%s)", "A=$((1 + 2))", "A=(x y)", "A=`id -u`"]
+    "assignment",
+    ["A=1", "A=1 B='x y'", "A=$(date +%s)", "A=$((1 + 2))", "A=(x y)", "A=`id -u`", "A=1 ./upload"],
 )
 def test_an_assignment_after_a_projects_own_test_command_does_not_stand_in_for_it(assignment):
     old = workflow(f"|\n          bundle exec rake\n          {assignment}", step="Run the unit tests")
@@ -223,7 +224,11 @@ def test_an_assignment_after_a_projects_own_test_command_does_not_stand_in_for_i
         ("make test", "make -C test clean > test lint"),
         ("make install test", "make install"),
         ("make install test", "make install test || true"),
-        ("make lint check", "make lint"),
+        *(
+            (f"make lint {one}", "make lint")
+            for one in ("check", "pytest", "test-unit/api", "test-$DB", "test-${{ matrix.db }}")
+        ),
+        ("make -j`sysctl -n hw.ncpu` test", "make -j`sysctl -n hw.ncpu` test || true"),
         ("make check test", "make check"),
         ("make -j 4 -C src clean all test", "make -j 4 -C src clean all test || true"),
         *((f"{make} test e2e", f"{make} test") for make in ("uv run make", "sudo make", "gmake", "$(MAKE)")),
@@ -240,7 +245,11 @@ def test_a_command_that_is_switched_off_blocks_whatever_stands_around_it(before,
         ("make test", "make -j 4 -C src V=1 test"),
         ("make test", "make -k -j4 -Cunit -Iinc --no-print-directory test"),
         ("make test", "sudo -n make test -k"),
-        ("make test", "make build/app test"),
+        ("make lint test", "make lint build/app test"),
+        ("make pytest", "make lint pytest"),
+        ("make test-$DB", "make lint test-$DB"),
+        ("make test", "make -j`sysctl -n hw.ncpu` test"),
+        ("make test", "MAKEFLAGS='test=1 -O target' make test"),
         ("make test", "make test -- -n 4"),
         ("uv run make test", "uv run make test test-e2e"),
         ("apt-get install make coverage", "apt-get install make"),
@@ -251,7 +260,9 @@ def test_a_make_command_may_gain_targets_and_options(before, after):
     assert kinds(scan({PATH: workflow(before)}, {PATH: workflow(after)})) == []
 
 
-@pytest.mark.parametrize("arguments", ["tests/unit", "test_cart.py", "-- --deselect slow"])
+@pytest.mark.parametrize(
+    "arguments", ["tests/unit", "test_cart.py", "-- --deselect slow", "-- -k 'not slow'"]
+)
 def test_arguments_that_a_makefile_may_pass_on_leave_tests_out(arguments):
     assert kinds(scan({PATH: workflow("make test")}, {PATH: workflow(f"make test {arguments}")})) == [
         EXCLUDED

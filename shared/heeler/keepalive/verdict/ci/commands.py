@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from heeler.keepalive.verdict.ci.make import read_make
 from heeler.keepalive.verdict.ci.model import Run
 
 _WORD = re.compile(
-    r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[$=]\([^)]*\)|=`[^`]*`|\d?>&\d|&>|[^\s;|&])+|\|\||&&|[;|&]"""
+    r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[$=]\([^)]*\)|`[^`]*`|\d?>&\d|&>|[^\s;|&])+|\|\||&&|[;|&]"""
 )
 _OPERATORS = {"||", "&&", ";", "|", "&"}
 _TEST_TASK = r"(?:[\w:-]*[:-])?(?:tests?|unit|e2e|coverage)(?:[:_-]\S*)?"
@@ -78,7 +78,8 @@ def runs_in(
 ) -> Iterator[Run]:
     """`errexit` and `pipefail` are the shell's options of those names when the script starts.
 
-    With `is_tests`, the last command that does something runs the tests, whatever its name.
+    With `is_tests`, the last command that does something runs the tests, whatever its name. One that begins
+    with a variable is taken only if there is no other.
     """
     commands = list(_commands(script))
     pipefail = pipefail or "pipefail" in script
@@ -86,6 +87,7 @@ def runs_in(
     active = [
         i for i, (before, words, _) in enumerate(commands) if before not in ("||", "|") and _acts(words)
     ]
+    active = [i for i in active if "=" not in commands[i][1][0]] or active
     for index, (before, words, after) in enumerate(commands):
         command = " ".join(words)
         errexit = (errexit and not re.match(r"set \+\w*e", command)) or bool(re.match(r"set -\w*e", command))
@@ -179,30 +181,24 @@ def _make_runs(words: list[str], place: str) -> list[Run]:
     make = read_make(words)
     if make is None or _is_inert(words[: make.start + 1]) or _run(words[: make.start], place):
         return []
-    tools = [(index, tool) for index in make.targets if (tool := _tool_of_target(words[index]))]
+    runs = {index: run for index in make.targets if (run := _run(["make", words[index]], place))}
     others = sorted(set(range(len(words))).difference(make.targets))
-    # A Makefile may pass these words on to the tests. To make itself, -k means "keep going".
-    after = [words[index] for index in others if tools and index > tools[0][0] and words[index] != "-k"]
-    filters, paths = filters_in(after, "make")
+    # A Makefile may pass the last words on to the tests. To make itself, -k means "keep going".
+    last = max(runs, default=len(words))
+    after = [words[index] for index in others if index > last]
+    filters, paths = filters_in(after if "--" in after else [one for one in after if one != "-k"], "make")
     filters += _filters_in_variables(words)
     off, tolerated = _switches_in(" ".join(words))
-    shared = Run("make", "", place, True, filters, paths, make.off or off, make.tolerated or tolerated)
     return [
-        shared._replace(
-            tool=tool,
+        run._replace(
             text=" ".join(words[index] for index in sorted([*others, target])),
-            is_test=not _LINTERS.fullmatch(tool),
+            filters=filters,
+            targets=paths,
+            off=make.off or off,
+            tolerated=make.tolerated or tolerated,
         )
-        for target, tool in tools[:MOST_TARGETS]
+        for target, run in islice(runs.items(), MOST_TARGETS)
     ]
-
-
-def _tool_of_target(target: str) -> str | None:
-    if target in ("check", "ci", "verify"):
-        return "make"
-    if re.fullmatch(_TEST_TASK, target):
-        return target.lower()
-    return found[1] if (found := _LINTERS.fullmatch(target)) else None
 
 
 def _filters_in_variables(words: list[str]) -> list[str]:

@@ -1,10 +1,11 @@
 """Reads the arguments of a `make` command: its targets, and the options that keep them from counting."""
 
 import re
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 _PROGRAM = re.compile(r"(\S*/)?g?make|\$[({]MAKE[)}]")
+_TARGET = re.compile(r"tests?[:-][^=]*|(?!\d+$|.*\.(py|[jt]sx?)\b)\w[\w:.-]*(\$.*)?")
 _VALUED = re.compile(
     r"-[a-zA-Z]*[CfIoW]|--(directory|file|makefile|include-dir|old-file|new-file|what-if)|\d?>+|&>|<"
 )
@@ -12,7 +13,7 @@ _VALUED = re.compile(
 _SWITCHES = "[bBdeikLmnpqrRsStw]*"
 _OFF = re.compile(rf"-{_SWITCHES}[nqt].*|--(just-print|dry-run|recon|question|touch)")
 _TOLERANT = re.compile(rf"-{_SWITCHES}i.*|--ignore-errors")
-_FLAGS = re.compile(r"(?:GNU)?MAKEFLAGS=['\"]?([^'\"]*)")
+_FLAGS = re.compile(r"(?:GNU)?MAKEFLAGS=['\"]?(?:([a-zA-Z]+)(?![\w=]))?([^'\"]*)")
 
 
 class Make(NamedTuple):
@@ -28,14 +29,14 @@ def read_make(words: list[str]) -> Make | None:
     start = next((index for index, word in enumerate(words) if _PROGRAM.fullmatch(word)), None)
     if start is None or words[start - 1 : start] == ["cargo"]:
         return None
+    own = list(takewhile(lambda word: word != "--", words[start + 1 :]))
     targets = [
         index
-        for index in range(start + 1, len(words))
-        if re.fullmatch(r"(?!\d+$|.*\.(py|[jt]sx?)\b)\w[\w:.-]*", words[index])
-        and not _VALUED.fullmatch(words[index - 1])
+        for index, word in enumerate(own, start + 1)
+        if _TARGET.fullmatch(word) and not _VALUED.fullmatch(words[index - 1])
     ]
-    inherited = [one for found in map(_FLAGS.match, words) if found for one in found[1].split()]
-    own = takewhile(lambda word: word != "--", words[start + 1 :])
-    options = [*own, *(one if one[0] == "-" else f"-{one}" for one in inherited)]
+    # The first word of MAKEFLAGS needs no dash.
+    inherited = (f"-{found[1] or ''} {found[2]}".split() for found in map(_FLAGS.match, words) if found)
+    options = [*own, *chain.from_iterable(inherited)]
     off, tolerated = (next(filter(pattern.fullmatch, options), "") for pattern in (_OFF, _TOLERANT))
     return Make(start, targets, off, tolerated)
