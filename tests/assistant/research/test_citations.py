@@ -86,6 +86,8 @@ def test_a_page_that_two_researchers_read_is_one_source():
         "## Sources\n\n- Sunlight\n- Oily fish",
         "## Sources\n\n- Coal gave 27% of energy (2021)\n- Gas gave 24% (2021)",
         "## Sources\n\n1. Coal, 2021\n2. Gas, 2022",
+        "## Sources\n\n- Saunois et al. put wetlands at 30% in 2020.\n- Lee et al. (2019) put cattle at 25%.",
+        "## Sources\n\n- Washington, D.C. drew 40% from gas in 2021 alone\n- Texas drew 20% from wind",
         "The first is items[0]. The second is items[1].",
     ],
 )
@@ -103,7 +105,7 @@ def test_what_only_looks_like_a_citation_or_a_list_of_sources_stays(written):
             "From zero[1]. Take items[0], items[1] or items[7].",
             "From zero[4]. Take items[0], items[1] or items[7].",
         ),
-        ("From zero[1]. As `rows[3]` does, take rows[2].", "From zero[4]. As `rows[3]` does, take rows[2]."),
+        ("Use `data[0]` on the data[1].", "Use `data[0]` on the data[4]."),
         ("## Sources\n\n- Bogs emit most [1] (2019)", "## Sources\n\n- Bogs emit most [4] (2019)"),
         (f"## Sources\n\n- Coal gave 27% ({A})", "## Sources\n\n- Coal gave 27% ([4])"),
         (f"Fact [1]\n\n## Sources\n\n1. [A page]({A})\n2. {B}", "Fact [4]"),

@@ -35,7 +35,8 @@ _SENTENCE_END = re.compile(r"[.!?]?(?:$|\n)|[.!?]\s")
 _ENTRY = re.compile(
     r"^\W*\[\d+\]|\[\d+\] <?(?:\w+://|www\.)"
     rf"|^[-*\d.) ]*(?:{_LINK.pattern}|{_URL.pattern})\W{{0,5}}$"
-    r"|^[-*\d.) ]*[A-Z][\w'-]+(?:, [A-Z]\.| et al\b).*\b(?:19|20)\d\d\b"
+    r"|^[-*\d.) ]*(?:[A-Z][\w'-]+(?:,(?: ?[A-Z]\.){1,3}| et al\.?)(?:,| &| and){0,2} ){1,9}"
+    r"\(?(?:19|20)\d\d\)?(?:\.|$)"
 )
 _CITED_FACT = re.compile(
     r"[\w%).] ?\[\d+\](?:[,;] [a-z]|[.\s]*$)|[a-z%] ?\[\d+\] (?!https?:|www\.)[a-z]", re.MULTILINE
@@ -49,8 +50,11 @@ def checked(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> 
     What comes back holds no link, image or HTML, and marks each citation of anything else as NO_SOURCE.
     """
     parts = _CODE.split(text)
-    lists = _list_names(text, code="\n".join(parts[1::2]))
-    attached = _attaches_citations("\n".join(parts[::2]), shown, lists)
+    prose = "\n".join(parts[::2])
+    lists = {
+        found[1] for found in _INDEXED.finditer(prose) if "[0" in found[2]
+    }  # No source has the number 0.
+    attached = _attaches_citations(prose, shown, lists)
     fix = partial(
         _mended,
         shown=shown,
@@ -61,12 +65,6 @@ def checked(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> 
     if _is_live(result):  # what looked like code may not be, to a reader's Markdown
         result = fix(text).replace("<", "&lt;").replace("](", "] (").replace("]:", "] :")
     return result.strip()
-
-
-def _list_names(text: str, code: str) -> set[str]:
-    """Return the words that are indexed in code or with a 0. An index on them is nowhere a citation."""
-    from_zero = {found[1] for found in _INDEXED.finditer(text) if "[0" in found[2]}
-    return from_zero | {found[1] for found in _INDEXED.finditer(code)}
 
 
 def _attaches_citations(prose: str, shown: Mapping[int, str], lists: set[str]) -> bool:
