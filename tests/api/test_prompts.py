@@ -162,7 +162,7 @@ def test_with_no_model_a_send_says_how_to_set_one(studio, owner, instance):
 @pytest.mark.parametrize("kind", ["prompts", "members", "memory", "policy/rules", "notifications/channels"])
 def test_a_slash_in_a_name_is_named_as_the_fault(owner, kind):
     refused = owner("PUT", f"/v1/{kind}/mine/yours", {})
-    assert (refused.status, refused.detail) == (404, 'A name cannot contain "/".')
+    assert (refused.status, refused.detail) == (404, 'There is nothing here. A name cannot contain "/".')
 
 
 def test_variables_that_no_front_matter_declares_are_listed(owner):

@@ -57,7 +57,7 @@ def _answer(table: RouteTable[H], host: H, installation: Workspace, event: dict[
         return file_reply(file, headers.get("if-none-match", ""))
     saves_by_name = (route for route in table.routes if route.method == "PUT" and route.path.endswith(">"))
     if not here and method == "PUT" and any(route.pattern.match(path) for route in saves_by_name):
-        raise Problem(404, 'A name cannot contain "/".')
+        raise Problem(404, 'There is nothing here. A name cannot contain "/".')
     if not (here or file):
         raise Problem(404, "There is nothing here. /openapi.json lists the routes.")
     allowed = ", ".join(sorted({route.method for route in here})) or "GET"
