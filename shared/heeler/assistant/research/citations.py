@@ -51,9 +51,8 @@ def checked(text: str, shown: Mapping[int, str], numbers: Mapping[str, int]) -> 
     """
     parts = _CODE.split(text)
     prose = "\n".join(parts[::2])
-    lists = {
-        found[1] for found in _INDEXED.finditer(prose) if "[0" in found[2]
-    }  # No source has the number 0.
+    # No source has the number 0, so a word that has this index anywhere names a list.
+    lists = {found[1] for found in _INDEXED.finditer(prose) if "[0" in found[2]}
     attached = _attaches_citations(prose, shown, lists)
     fix = partial(
         _mended,
