@@ -39,7 +39,7 @@ def checkout(tmp_path):
 
 @pytest.fixture
 def run(name, model, checkout, tmp_path):
-    def run(prompt, variables=None, overrides=None, asks=False, **options):
+    def run(prompt, variables=None, overrides=None, asks=False, stops_at_the_answer=False, **options):
         program = BUILT_IN[name]
         environ = {"HOME": str(tmp_path / "user"), **(variables or agents.environment(name, model.url))}
         env = {
@@ -53,6 +53,8 @@ def run(name, model, checkout, tmp_path):
                 program.command, cwd=checkout, home=home.path, env=env, readable=[agents.MODULES]
             ) as process,
         ):
+            if stops_at_the_answer:
+                options["on_answer"] = lambda _: process.stop()
             return run_turn(process, Turn(prompt, checkout, timeout=180, **options))
 
     return run
@@ -83,6 +85,16 @@ def test_a_turn_edits_and_commits_and_the_next_one_loads_its_session(name, run, 
         assert used[1].cost_after(used[0].dollars)[0] == pytest.approx(used[0].dollars / 3)
     assert not [event for event in events if event.kind == "tool" or "I wrote it." in event.text]
     assert "Is anything left?" in model.prompts[-1]
+    assert any("I wrote it." in str(request.body) for request in model.requests)
+
+
+@pytest.mark.parametrize("name", ["claude-code"])
+def test_claude_code_has_saved_its_session_by_the_time_it_answers(run, model):
+    model.script = lambda prompt: Reply(["true"], "I wrote it.")
+    first = run("Write the greeting.", stops_at_the_answer=True)
+
+    model.script = lambda prompt: Reply(say="Nothing is left.")
+    assert run("Is anything left?", session_id=first.session_id).resumed
     assert any("I wrote it." in str(request.body) for request in model.requests)
 
 

@@ -70,7 +70,12 @@ _CLAUDE_CODE = Program(
         "CLAUDE_CODE_MAX_RETRIES",
         "CLAUDE_CODE_OAUTH_TOKEN",
     ),
-    set_env={"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"},
+    set_env={
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        # Otherwise it saves the end of a turn after it has answered, and its adapter may exit before that.
+        "CLAUDE_CODE_EAGER_FLUSH": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    },
     install="npm install -g @agentclientprotocol/claude-agent-acp",
     sign_in=SignInFormat(
         folder=".claude",

@@ -143,7 +143,7 @@ class _Client:
         return conversation.result()
 
     async def _let_exit(self) -> None:
-        """Claude Code saves the end of its session after it answers, so it must not be killed at once."""
+        """An agent may save the end of its session after it answers, so it must not be killed at once."""
         self._pipes.close_stdin()
         deadline = time.monotonic() + _EXIT_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
