@@ -11,7 +11,7 @@ from heeler.forge.github.app.records import WEBHOOK_SECRET, registration_of
 from heeler.forge.workspaces import workspace_of
 from heeler.host.host_secrets import HomeSecrets, HostSecrets
 from heeler.keepalive.events.feeds import mark_delivered
-from heeler.keepalive.loop.wakes import is_echo, record_notice
+from heeler.keepalive.loop.wakes import WakePace, is_echo, record_notice
 from heeler.store.workspace import Backends, Workspace
 
 if TYPE_CHECKING:
@@ -54,12 +54,13 @@ class App:
         self._is_stack = is_stack
         self.secrets = secrets or HomeSecrets(environment)
         self.audit_key = cache(self.secrets.audit_key)
+        self._wake_pace = WakePace()
         self._features: Features | None = None
         self._features_lock = threading.Lock()
 
     def receive(self, notice: Delivery) -> bool:
         """Records that there is cause to look again. False if the repository is not watched."""
-        return record_notice(workspace_of(self.workspace, notice.repo), notice)
+        return record_notice(workspace_of(self.workspace, notice.repo), notice, self._wake_pace)
 
     def pass_to_trees(self, notice: Delivery) -> bool:
         """Records that there may be new events. False if no tree listens for that repository's."""

@@ -3,6 +3,8 @@
 The webhook's function loads this at each cold start, so it must not import the ledger.
 """
 
+from collections import deque
+
 from heeler.forge.delivery import Delivery
 from heeler.forge.names import place_of
 from heeler.keepalive.snapshot import markers
@@ -14,6 +16,11 @@ from heeler.store.workspace import Workspace
 GATHER_SECONDS = 1.0
 GATHER_CHECKS_SECONDS = 2.0
 """After a wake-up, the next one of its kind waits this long. Checks come in the longest bursts."""
+AT_ONCE = 8
+"""In one second, a process makes at most this many wake-ups due at once. The others wait for their burst.
+
+In a flood they would wait for a worker anyway, and each pull request would then be evaluated twice.
+"""
 
 
 class Wake(Work):
@@ -38,7 +45,20 @@ class Wake(Work):
         return GATHER_CHECKS_SECONDS if self.head else GATHER_SECONDS
 
 
-def record_notice(workspace: Workspace, notice: Delivery) -> bool:
+class WakePace:
+    """Holds one process to `AT_ONCE`. It needs no lock, because a race only lets one more through."""
+
+    def __init__(self) -> None:
+        self._times: deque[float] = deque(maxlen=AT_ONCE)
+
+    def take_turn(self, now: float) -> bool:
+        if len(self._times) == AT_ONCE and 0 <= now - self._times[0] < 1:
+            return False
+        self._times.append(now)
+        return True
+
+
+def record_notice(workspace: Workspace, notice: Delivery, pace: WakePace) -> bool:
     """Save the wake-ups for a webhook's notice. Return False if the repository is not watched."""
     if watch_of(workspace, notice.repo) is None:
         return False
@@ -48,7 +68,7 @@ def record_notice(workspace: Workspace, notice: Delivery) -> bool:
     wakes = [whole.but(number=number) for number in notice.pulls]
     wakes += [whole.but(head=notice.head_sha[:64])] if notice.head_sha else []
     wakes += [whole] if notice.whole_repo else []
-    workspace.transact(lambda: [change for wake in wakes for change in _schedule(workspace, wake)])
+    workspace.transact(lambda: [change for wake in wakes for change in _schedule(workspace, wake, pace)])
     return True
 
 
@@ -57,8 +77,12 @@ def is_echo(notice: Delivery) -> bool:
     return markers.is_status(notice.comment) or markers.read_marks(notice.comment) is not None
 
 
-def _schedule(workspace: Workspace, wake: Wake) -> list[Change]:
+def _schedule(workspace: Workspace, wake: Wake, pace: WakePace) -> list[Change]:
     old, now = workspace.get(Wake, wake.address) or wake, workspace.now()
     if old.due_at is not None:
         return []  # It has not caused its evaluation yet, so it covers this event too.
-    return [Save(old.but(due_at=min(max(now, old.expires_at or now), now + old.gap), expires_at=None))]
+    if old.expires_at and old.expires_at > now:
+        wait = min(old.expires_at - now, old.gap)
+    else:
+        wait = 0 if pace.take_turn(now) else old.gap
+    return [Save(old.but(due_at=now + wait, expires_at=None))]
