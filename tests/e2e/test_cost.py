@@ -7,6 +7,7 @@ import pytest
 from heeler.engine.actions.records import Action, State
 from heeler.fakes.github.agents import Turn
 from heeler.fakes.github.habits import Claude, Codex, Copilot
+from heeler.keepalive.loop.wakes import AT_ONCE, GATHER_SECONDS
 from heeler.keepalive.state.watches import watch_of
 from tests.support.world import MINUTE, REPO, attempts, instructions, requests_for, status_of
 
@@ -191,6 +192,49 @@ def test_a_burst_of_check_events_gives_a_few_snapshots(world):
     pr.check()
     world.run(MINUTE)
     assert world.reason(pr) == "done"
+
+
+def test_in_a_flood_of_webhooks_only_the_first_few_are_evaluated_twice(world):
+    world.configure('[keepalive]\npoll = "1d"')
+    prs = [world.open_pr("[x]", ci="running") for _ in range(AT_ONCE + 4)]
+    world.watch(webhooks=True)
+    world.run(MINUTE)
+
+    def evaluations(since):
+        return [paths(world, since).count(f"/pulls/{pr.number}") for pr in prs]
+
+    mark = world.mark
+    for words in ("First", "Second"):
+        for pr in prs:
+            pr.comment(words)
+        world.run(0.1)
+    assert evaluations(mark) == [1] * AT_ONCE + [0] * 4
+    world.run(GATHER_SECONDS)
+    assert evaluations(mark) == [2] * AT_ONCE + [1] * 4
+
+    world.run(MINUTE)
+    mark = world.mark
+    prs[-1].comment("After the flood")
+    world.run()
+    assert evaluations(mark)[-1] == 1
+
+
+def test_the_runs_of_a_single_pass_do_not_read_the_repository_again(world):
+    prs = [world.open_pr("[x]", ci="running") for _ in range(3)]
+    world.once()
+    for pr in prs:
+        pr.push()
+        pr.check(conclusion=None)
+    mark = world.mark
+    world.once()
+    assert [paths(world, mark).count(path) for path in ("/pulls/1", "", "/labels")] == [2, 1, 1]
+
+    world.github.on_event.append(world.deliver)
+    world.run(MINUTE)
+    world.repo.labels.add("keepalive:paused")
+    prs[0].comment("A minute after the pass")
+    world.run()
+    assert world.reason(prs[0]) == "paused"
 
 
 def test_with_250_open_pull_requests_every_labelled_one_is_reached(world):

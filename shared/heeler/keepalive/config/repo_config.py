@@ -90,7 +90,7 @@ def read_repo_config(reader: RepoReader, watch: Watched, *, kept: bool = False) 
     repository = verified(reader, watch.repo, kept=kept)
     repo = repository.name
     with SideBySide() as calls:
-        read_labels = calls.start(partial(reader.labels, kept=kept))
+        read_labels = partial(reader.labels, kept=True) if kept else calls.start(reader.labels)
         tip, its_labels = reader.branch_head(repository.default_branch), read_labels()
     settings, config_fault = _settings(reader, tip, operator := for_repo(watch.settings, repo))
     template, template_fault = _template(reader, tip)

@@ -48,8 +48,8 @@ def _evaluate(
             {"writes": [], "wait": 0, "over": True}, list(abandon_jobs(workspace, pull.repo, pull.number))
         )
     reader = forges.reader(workspace, pull.repo)
-    # Polls keep the repository's facts up to date, and a guard reads them again before any write.
-    repo_config = read_repo_config(reader, watch, kept=watch.due_at is not None and not watch.problem)
+    # A guard reads the repository's facts again before any write.
+    repo_config = read_repo_config(reader, watch, kept=watch.is_kept_up(workspace.now()))
     plan = plan_for(evaluate(workspace, reader, repo_config, pull.number), reader)
     news = [*news_of(workspace, plan), *auto_merge(workspace, proposals, plan)]
     news += decision_starts(operations, workspace, plan.evaluation)

@@ -17,6 +17,7 @@ from heeler.store.workspace import Workspace
 GRANT = "watch"
 """This is the name of the lasting approval that watching a repository gives."""
 _PARTITION = "watches"
+_RECENT = 60.0
 
 
 class Watch(Work):
@@ -45,6 +46,11 @@ class Watch(Work):
     @property
     def address(self) -> Address:
         return self.at(self.repo)
+
+    def is_kept_up(self, now: float) -> bool:
+        """Return whether polls read the repository's own facts, or a single pass has just read them."""
+        is_recent = self.swept_at is not None and 0 <= now - self.swept_at < _RECENT
+        return not self.problem and (self.due_at is not None or is_recent)
 
 
 def run_of(repo: str, number: int, generation: int) -> RunRef:
