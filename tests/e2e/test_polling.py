@@ -6,8 +6,18 @@ import pytest
 
 from heeler.forge.limits import Headroom
 from heeler.keepalive.cli.sweeps import SweepPrinter
-from heeler.keepalive.state.watches import all_watches
-from tests.support.world import AGENT, MINUTE, REPO, attempts, body_with, instructions, status_of
+from heeler.keepalive.loop.poll import poll
+from heeler.keepalive.state.watches import all_watches, watch_of
+from tests.support.world import (
+    AGENT,
+    MINUTE,
+    REPO,
+    attempts,
+    body_with,
+    instructions,
+    requests_for,
+    status_of,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -50,6 +60,56 @@ def test_ci_that_is_under_way_is_read_at_every_poll(world, quiet):
     quiet.check()
     world.run(MINUTE)
     assert world.reason(quiet) == "done"
+
+
+@pytest.fixture
+def at_work(world):
+    pr = world.open_pr("[ ]")
+    world.watch()
+    world.run(2 * MINUTE)
+    assert world.reason(pr) == "agent-working"
+    return pr
+
+
+def checks_asked_for(world, pr, since):
+    return sum(pr.head in sent.path or "head_sha" in sent.query for sent in world.github.requests[since:])
+
+
+def test_during_a_round_finished_checks_are_read_every_ten_minutes(world, at_work):
+    mark = world.mark
+    at_work.status("late", "failure")
+    world.run(5 * MINUTE)
+    assert checks_asked_for(world, at_work, mark) == 0
+    assert len(requests_for(at_work, mark)) == 5 * 2  # its comments and its events
+    world.run(5 * MINUTE)
+    assert world.ledger(at_work).ci == "red"
+
+
+def test_during_a_round_running_checks_are_read_at_every_poll(world, at_work):
+    at_work.push(by=AGENT)
+    at_work.check(conclusion=None)
+    world.run(3 * MINUTE)
+    assert (world.reason(at_work), world.ledger(at_work).ci) == ("agent-working", "running")
+    at_work.check()
+    world.run(MINUTE)
+    assert (world.reason(at_work), world.ledger(at_work).ci) == ("agent-working", "green")
+
+
+def test_when_a_round_ends_no_poll_decides_on_kept_checks(world):
+    world.configure('[keepalive]\nidle = "5m"')
+    pr = world.open_pr("[ ]")
+    world.watch()
+    world.run()
+    pr.push(by=AGENT)
+    pr.check()
+    pr.edit(body_with("[x]"), by=AGENT)
+    world.run(3 * MINUTE)
+    assert (world.reason(pr), world.ledger(pr).ci) == ("agent-working", "green")
+    pr.status("late", "failure")
+    world.clock.advance(3 * MINUTE)
+    watch = watch_of(world.app.workspace, REPO)
+    [plan] = poll(world.app.keepalive.supervisor.forges, world.app.workspace, watch).sweep.plans
+    assert plan.evaluation.decision.reason == "fix-ci"
 
 
 def test_a_conflict_that_the_poll_has_not_noticed_gives_no_receipt(world):

@@ -128,7 +128,8 @@ class RepoReader(Protocol):
 
     def pull(self, number: int) -> Pull: ...
 
-    def activity(self, pull: Pull) -> Activity: ...
+    def activity(self, pull: Pull, *, kept_checks: bool = False) -> Activity:
+        """With `kept_checks`, a poll's reader may give the checks that were read some minutes ago."""
 
     def comments(self, number: int) -> list[Comment]:
         """Read only the comments, which is enough to find one that may have been posted."""

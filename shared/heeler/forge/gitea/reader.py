@@ -195,7 +195,7 @@ class GiteaReader:
         return shapes.pull(raw, self._repo.forge, self._merge_states.of(self._reads, raw))
 
     @understood()
-    def activity(self, pull: Pull) -> Activity:
+    def activity(self, pull: Pull, *, kept_checks: bool = False) -> Activity:
         from_fork = (pull.head_repo or "").lower() != str(self._repo).lower()
         with SideBySide() as calls:
             commits = calls.start(self._commits, pull)

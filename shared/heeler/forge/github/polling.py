@@ -46,6 +46,7 @@ class PollReader(Reader):
         )
         self._known = poll_cache.pulls
         self._listed: dict[int, GitHubListedPull] = {}
+        self._requested: set[int] = set()
 
     def open_pulls(self, repo: str) -> list[GitHubListedPull]:
         listed = super().open_pulls(repo)
@@ -59,10 +60,14 @@ class PollReader(Reader):
         if known and listed and self._still_holds(repo, known, listed):
             return known.pull.model_copy(update={"updated_at": max(listed.updated_at, known.pull.updated_at)})
         self._known.pop(number, None)
+        self._requested.add(number)
         pull = super().pull(repo, number)
         if pull.is_open and pull.merge_state is not MergeState.UNKNOWN:
             self._known[number] = _Known(pull, self._base_head(repo, pull), self.now)
         return pull
+
+    def is_kept(self, number: int) -> bool:
+        return number in self._known and number not in self._requested
 
     def _still_holds(self, repo: str, known: _Known, listed: GitHubListedPull) -> bool:
         return (

@@ -134,8 +134,8 @@ class Reader:
         return None if scopes is None else tuple(reply.quote(scopes).replace(",", " ").split())
 
     def repository(self, repo: str, *, kept: bool = False) -> GitHubRepository:
-        fetcher = self._kept if kept else self._fetcher
-        return fetcher.get(repo_path(repo), GitHubRepository, lambda reply: reply.parse(shapes.repository))
+        path = repo_path(repo)
+        return self._source(kept).get(path, GitHubRepository, lambda reply: reply.parse(shapes.repository))
 
     def repositories(self, owner: str, stamp: str) -> list[OwnedRepository]:
         """A user's own route hides the private ones, so a user's are picked from the token's list."""
@@ -180,9 +180,7 @@ class Reader:
         return reply.parse(shapes.pull).head_sha
 
     def labels(self, repo: str, *, kept: bool = False) -> list[str]:
-        return (self._kept if kept else self._fetcher).get_all(
-            repo_path(repo, "labels"), str, shapes.label, str
-        )
+        return self._source(kept).get_all(repo_path(repo, "labels"), str, shapes.label, str)
 
     def file(self, repo: str, path: str, ref: str, *, apart: bool = False) -> bytes | None:
         """None if there is no such file. `ref` must be a commit's SHA, since the answer is kept for it.
@@ -255,6 +253,10 @@ class Reader:
         if self._trusts_counts and pull.comment_count == 0:
             self._uncommented.add((repo, number))
         return pull
+
+    def is_kept(self, number: int) -> bool:
+        """Say whether `pull` gave this pull request without asking GitHub. Only a poll's reader does that."""
+        return False
 
     def issue(self, repo: str, number: int, stamp: str) -> Issue | None:
         return self._fetcher.find(repo_path(repo, "issues", number), Issue, shapes.issue, stamp)
@@ -349,19 +351,21 @@ class Reader:
         kept = read(self._kept) if head else []
         return kept if kept and kept[-1].sha == head else read(self._fetcher)
 
-    def check_runs(self, repo: str, sha: str) -> list[CheckRun]:
+    def check_runs(self, repo: str, sha: str, *, kept: bool = False) -> list[CheckRun]:
         """Every attempt, since one that was skipped must not hide an earlier failure."""
         path = repo_path(repo, "commits", sha, "check-runs")
-        return self._fetcher.get_all(path, CheckRun, shapes.check_run, _ID, within="check_runs", filter="all")
+        return self._source(kept).get_all(
+            path, CheckRun, shapes.check_run, _ID, within="check_runs", filter="all"
+        )
 
-    def statuses(self, repo: str, sha: str) -> list[CommitStatus]:
+    def statuses(self, repo: str, sha: str, *, kept: bool = False) -> list[CommitStatus]:
         """The latest for each context."""
         path = repo_path(repo, "commits", sha, "status")
-        return self._fetcher.get_all(path, CommitStatus, shapes.commit_status, _ID, within="statuses")
+        return self._source(kept).get_all(path, CommitStatus, shapes.commit_status, _ID, within="statuses")
 
-    def workflow_runs(self, repo: str, sha: str) -> list[WorkflowRun]:
+    def workflow_runs(self, repo: str, sha: str, *, kept: bool = False) -> list[WorkflowRun]:
         path = repo_path(repo, "actions", "runs")
-        return self._fetcher.get_all(
+        return self._source(kept).get_all(
             path, WorkflowRun, shapes.workflow_run, _ID, within="workflow_runs", head_sha=sha
         )
 
@@ -434,6 +438,9 @@ class Reader:
         """None where GitHub will not say. That, and "no such user", are asked again only on a new `stamp`."""
         path = repo_path(repo, "collaborators", login, "permission")
         return self._fetcher.get(path, bool | None, answers.permission, stamp=stamp)
+
+    def _source(self, kept: bool) -> Fetcher:
+        return self._kept if kept else self._fetcher
 
     def _branch(self, repo: str, branch: str) -> Branch:
         return self._one(repo_path(repo, "branches", branch), Branch, shapes.branch)

@@ -136,12 +136,13 @@ class GitHubReader:
     def pull(self, number: int) -> Pull:
         return self._rest.pull(self._repo, number)
 
-    def activity(self, pull: Pull) -> Activity:
+    def activity(self, pull: Pull, *, kept_checks: bool = False) -> Activity:
+        read_checks = self._kept_checks if kept_checks and self._rest.is_kept(pull.number) else self.checks
         with SideBySide() as calls:
             comments = calls.start(self.comments, pull.number)
             events = calls.start(self._rest.events, self._repo, pull.number)
             commits = calls.start(self._rest.commits, self._repo, pull.number, pull.head_sha)
-            checks = self.checks(pull.head_sha)
+            checks = read_checks(pull.head_sha)
             return Activity(tuple(comments()), tuple(events()), tuple(commits()), tuple(checks))
 
     def comments(self, number: int) -> list[Comment]:
@@ -159,6 +160,12 @@ class GitHubReader:
             statuses, runs = calls.start(self._statuses, sha), calls.start(rest.workflow_runs, repo, sha)
             jobs = rest.check_runs(repo, sha)
             return ci.with_causes(ci.sum_up(jobs, statuses(), runs()), jobs, self.annotations)
+
+    def _kept_checks(self, sha: str) -> list[Check]:
+        rest, repo = self._rest, self._repo
+        jobs, statuses = rest.check_runs(repo, sha, kept=True), rest.statuses(repo, sha, kept=True)
+        runs = rest.workflow_runs(repo, sha, kept=True)
+        return ci.with_causes(ci.sum_up(jobs, statuses, runs), jobs, self.annotations)
 
     def _statuses(self, sha: str) -> list[CommitStatus]:
         return self._rest.statuses(self._repo, sha)

@@ -17,7 +17,7 @@ from heeler.keepalive.loop import attention
 from heeler.keepalive.loop.attention import ROTATION, Signs, Why
 from heeler.keepalive.loop.issues import labelled_issues
 from heeler.keepalive.loop.scan import Sweep, each, plan_together, unlisted
-from heeler.keepalive.plan.evaluation import Evaluation, evaluate
+from heeler.keepalive.plan.evaluation import Evaluation, evaluate, evaluate_under_way
 from heeler.keepalive.plan.gather_goal import issues_behind
 from heeler.keepalive.plan.plan import Plan
 from heeler.keepalive.report.archive import current_ledgers
@@ -147,8 +147,9 @@ class _Poll:
             if merge_state is seen.merge_state:
                 self._seen[number] = seen.but(tip=self._signs.short_tip(seen.base))
                 return None
+        read = evaluate_under_way if why is Why.UNDER_WAY else evaluate
         try:
-            return evaluate(self._workspace, self._reader, self._config, number)
+            return read(self._workspace, self._reader, self._config, number)
         except NotFound:
             if number in self._listed:
                 raise

@@ -186,8 +186,32 @@ class Evaluation:
 
 def evaluate(workspace: Workspace, reader: RepoReader, repo_config: RepoConfig, number: int) -> Evaluation:
     # The ledger is read first, so that it is never newer than the snapshot that it is reconciled with.
+    return _evaluate(workspace, reader, repo_config, ledger_of(workspace, repo_config.repo, number))
+
+
+def evaluate_under_way(
+    workspace: Workspace, reader: RepoReader, repo_config: RepoConfig, number: int
+) -> Evaluation:
+    """Evaluate for a poll that saw no change. While the agent is at work, finished checks may be kept.
+
+    No check has a say in that decision. Any other decision is made again, from checks that are read afresh.
+    """
     stored = ledger_of(workspace, repo_config.repo, number)
-    snapshot = _snapshot(workspace, reader, repo_config, stored)
+    if stored.standing and stored.standing.reason is Reason.AGENT_WORKING and stored.ci in ("green", "red"):
+        evaluation = _evaluate(workspace, reader, repo_config, stored, kept_checks=True)
+        if evaluation.decision.reason is Reason.AGENT_WORKING:
+            return evaluation
+    return _evaluate(workspace, reader, repo_config, stored)
+
+
+def _evaluate(
+    workspace: Workspace,
+    reader: RepoReader,
+    repo_config: RepoConfig,
+    stored: Ledger,
+    kept_checks: bool = False,
+) -> Evaluation:
+    snapshot = _snapshot(workspace, reader, repo_config, stored, kept_checks)
     now = reader.now
     settings, gatherer = repo_config.settings, Gatherer(reader, repo_config)
     ledger = with_words(snapshot, reconcile(snapshot, stored, settings, now), settings)
@@ -247,7 +271,9 @@ def paused_by(workspace: Workspace, repo_config: RepoConfig, number: int | None)
     return None
 
 
-def _snapshot(workspace: Workspace, reader: RepoReader, repo_config: RepoConfig, ledger: Ledger) -> Snapshot:
+def _snapshot(
+    workspace: Workspace, reader: RepoReader, repo_config: RepoConfig, ledger: Ledger, kept_checks: bool
+) -> Snapshot:
     number = ledger.number
     # Like the ledger, these are read before the forge, so that they are never newer than the pull request.
     agents = repo_config.operator.agents
@@ -277,7 +303,8 @@ def _snapshot(workspace: Workspace, reader: RepoReader, repo_config: RepoConfig,
     gatherer, vouched_for = Gatherer(reader, repo_config), is_vouched_for(pull.author, repo_config.settings)
     with SideBySide() as calls:
         can_write = None if vouched_for else calls.start(gatherer.can_write, pull.author)
-        activity, author_can_write = reader.activity(pull), bool(can_write and can_write())
+        activity = reader.activity(pull, kept_checks=kept_checks)
+        author_can_write = bool(can_write and can_write())
     pause = paused_by(workspace, repo_config, number)
     snapshot = replace(
         bare,
