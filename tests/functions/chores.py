@@ -79,7 +79,7 @@ class Chores(App):
     def refuse_writes(self):
         """To the table only. The queue goes on working."""
         with self.database.write() as connection:
-            for change in ("INSERT", "DELETE"):
+            for change in ("INSERT", "UPDATE", "DELETE"):
                 connection.execute(
                     f"CREATE TRIGGER no_{change} BEFORE {change} ON items "
                     "BEGIN SELECT RAISE(FAIL, 'no room'); END"

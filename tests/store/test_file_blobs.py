@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -38,9 +39,16 @@ def test_a_full_disk_leaves_no_part_of_a_blob(tmp_path, monkeypatch):
 def test_a_blob_and_the_folders_that_name_it_are_flushed_to_disk(tmp_path, monkeypatch):
     flushed = []
     monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.append(os.fstat(descriptor).st_ino))
-    FileBlobs(tmp_path / "blobs").put("w", b"data")
-    [blob] = files(tmp_path)
-    assert flushed == [path.stat().st_ino for path in (blob, *blob.parents[:3])]
+    blobs = FileBlobs(tmp_path / "blobs")
+    for _ in range(2):
+        flushed.clear()
+        blobs.put("w", b"data")
+        [blob] = files(tmp_path)
+        assert sorted(flushed) == sorted(path.stat().st_ino for path in (blob, *blob.parents[:3]))
+        flushed.clear()
+        second = blob.with_name(blobs.put("w", b"more"))
+        assert flushed == [second.stat().st_ino, blob.parent.stat().st_ino]
+        shutil.rmtree(tmp_path / "blobs")
 
 
 def test_a_root_that_is_a_file_is_named_in_the_error(tmp_path):

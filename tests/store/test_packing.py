@@ -18,7 +18,7 @@ def test_what_was_once_packed_can_always_be_read():
     assert unpack(STORED) == TEXT
 
 
-@pytest.mark.parametrize("text", ["", "short", "\0" * 300, "✅é" * 300, TEXT])
+@pytest.mark.parametrize("text", ["", "short", "\0" * 300, "✅é" * 300, TEXT, TEXT * 100])
 def test_text_comes_back_as_it_was_and_never_takes_more_room(text):
     packed = pack(text)
     assert unpack(packed) == text

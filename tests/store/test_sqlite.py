@@ -12,13 +12,17 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 from heeler.core.clock import ManualClock
+from heeler.engine.runs.work import SetAside
+from heeler.keepalive.state.readings import Reading, StoredReading
 from heeler.store.limits import item_size
 from heeler.store.queue import Lane, Message
+from heeler.store.records import Address, Save
 from heeler.store.sqlite.database import MAX_IDLE_CONNECTIONS, Database
 from heeler.store.sqlite.queue import SqliteQueue
 from heeler.store.sqlite.schema import STEPS
 from heeler.store.sqlite.table import SqliteTable
 from heeler.store.table import MAX_ITEM_BYTES, Item, Key, Put, StoreError
+from heeler.store.workspace import Backends, Workspace
 from tests.store import writers
 from tests.store.writers import COUNTER, count
 
@@ -139,9 +143,10 @@ def test_threads_that_end_leave_few_connections_and_close_leaves_none(path, monk
             super().close()
             still_open.remove(self)
 
-    monkeypatch.setattr(
-        sqlite3, "connect", lambda *args, **options: connect(*args, factory=Watched, **options)
-    )
+    def watched(*args, factory, **options):
+        return connect(*args, factory=type("Both", (Watched, factory), {}), **options)
+
+    monkeypatch.setattr(sqlite3, "connect", watched)
     database = Database(path)
     for _ in range(3):
         at_once(lambda: database.read("SELECT meet()"), threads=20)
@@ -161,6 +166,29 @@ def test_commits_are_flushed_to_a_write_ahead_log_unless_told_otherwise(path, op
     with closing(Database(path, **options)) as database:
         assert database.read("PRAGMA journal_mode") == [("wal",)]
         assert database.read("PRAGMA synchronous") == [(level,)]
+
+
+def test_only_caches_and_queue_messages_do_not_wait_for_the_disk(database):
+    workspace = Workspace(
+        Backends(SqliteTable(database), None, SqliteQueue(database, ManualClock()), ManualClock())
+    )
+
+    def level_after(*records):
+        workspace.commit([Save(record) for record in records])
+        return database.read("PRAGMA synchronous")[0][0]
+
+    def cached(number):
+        return StoredReading(repo="a/b", number=number, inputs="", reading=Reading())
+
+    def kept(name):
+        return SetAside(target=Address(name, "s"), error="")
+
+    normal, full = 1, 2
+    assert level_after(cached(1)) == normal
+    assert level_after(kept("a")) == full
+    workspace.backends.queue.send(Lane.TICK, [Message("hint")])
+    assert level_after() == normal
+    assert level_after(cached(2), kept("b")) == full
 
 
 def test_only_the_owner_can_read_the_database_and_its_side_files(database, path):

@@ -18,6 +18,9 @@ from heeler.store.table import (
 ITEM_OVERHEAD = 128
 """Bytes allowed for an item's attribute names and numbers."""
 
+_SHORT = MAX_PARTITION_BYTES // 4
+"""So many ASCII characters fit any part of a key, even if all of them are escaped."""
+
 # The range of DynamoDB's numbers.
 SMALLEST_NUMBER = 1e-130
 LARGEST_NUMBER = 9e125
@@ -35,6 +38,9 @@ def check_key(key: Key) -> None:
 
 
 def check_query(workspace: str, partition: str, prefix: str, after: str | None) -> None:
+    texts = workspace + partition + prefix + (after or "")
+    if workspace and partition and len(texts) <= _SHORT and texts.isascii():
+        return
     key = Key(workspace, partition, prefix)
     if not workspace or not partition:
         part = "partition" if workspace else "workspace"

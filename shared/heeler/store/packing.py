@@ -60,12 +60,17 @@ _DICTIONARY = (
     b'"status":"running"}],"steps":0,"woke_at":null,"interrupted":null}'
 )
 
+_SMALL = 4096
+_FOR_SMALL = zlib.compressobj(wbits=13, memLevel=5, zdict=_DICTIONARY)
+"""Only its copies are used. It has read the dictionary already, and takes a quarter of the usual memory."""
+
 
 def pack(data: str) -> str | bytes:
     """Returns the text itself unless packing makes it smaller."""
     if len(data) < PACKED_FROM:
         return data
-    plain, packer = data.encode(), zlib.compressobj(zdict=_DICTIONARY)
+    plain = data.encode()
+    packer = _FOR_SMALL.copy() if len(plain) <= _SMALL else zlib.compressobj(zdict=_DICTIONARY)
     packed = packer.compress(plain) + packer.flush()
     return packed if len(packed) < len(plain) else data
 

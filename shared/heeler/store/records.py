@@ -36,6 +36,8 @@ class Record(Part):
     """Raise it whenever the fields change, so that older code refuses the record instead of misreading it."""
     UPGRADES: ClassVar[Upgrades] = ()
     """A record of an older format goes through these when it is read. Its next save stores the result."""
+    IS_CACHE: ClassVar[bool] = False
+    """Set it if losing a save costs only requests. Such a save need not wait for the disk."""
 
     version: int = Field(default=ABSENT, exclude=True)
     """The version that was read, which a write then expects."""

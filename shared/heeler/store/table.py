@@ -56,6 +56,8 @@ class Put:
     item: Item
     as_version: int | None = None
     """Only for an import, which stores an item at the version that it had."""
+    is_cache: bool = False
+    """A power cut may undo a commit that has only such puts."""
 
     @property
     def next_version(self) -> int:

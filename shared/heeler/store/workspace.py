@@ -227,7 +227,8 @@ class Workspace:
         if len(encoded := data.encode()) > MAX_INLINE_BYTES:
             data = _IN_BLOB + self._put_blob(encoded)
         due_at = record.due_at if isinstance(record, Work) else None
-        return Put(Item(key, record.KIND, record.FORMAT, data, record.version, due_at, 0, record.expires_at))
+        item = Item(key, record.KIND, record.FORMAT, data, record.version, due_at, 0, record.expires_at)
+        return Put(item, is_cache=record.IS_CACHE)
 
 
 Commit = Callable[[Workspace, Sequence[Change]], None]

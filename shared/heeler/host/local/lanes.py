@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -122,14 +123,19 @@ class ThreadedLanes:
 
     def _collect(self, wait: float) -> None:
         """Raises here what a function raised in its thread."""
-        with suppress(Empty):
-            while True:
-                lane, message, outcome = self._landed.get(timeout=wait)
-                wait = 0
-                self._flying[lane].discard(message.body)
-                if isinstance(outcome, BaseException):
-                    raise outcome
-                if outcome:
-                    self.failures += 1
-                else:
-                    self._app.backends.queue.acknowledge(lane, [message.receipt])
+        done: defaultdict[Lane, list[str]] = defaultdict(list)
+        try:
+            with suppress(Empty):
+                while True:
+                    lane, message, outcome = self._landed.get(timeout=wait)
+                    wait = 0
+                    self._flying[lane].discard(message.body)
+                    if isinstance(outcome, BaseException):
+                        raise outcome
+                    if outcome:
+                        self.failures += 1
+                    else:
+                        done[lane].append(message.receipt)
+        finally:
+            for lane, receipts in done.items():
+                self._app.backends.queue.acknowledge(lane, receipts)

@@ -23,6 +23,7 @@ class StoredReading(Record):
     """Holds the reading of a pull request's latest head. Losing it costs only requests."""
 
     KIND = "keepalive-reading"
+    IS_CACHE = True
 
     repo: str
     number: int

@@ -26,6 +26,11 @@ _SAY_AFTER = 3.0
 _creating = threading.Lock()
 
 
+class _Connection(sqlite3.Connection):
+    synchronous = ""
+    """The level that was last set."""
+
+
 class Database:
     """Safe to share between threads; any number of processes may open the same file.
 
@@ -42,7 +47,7 @@ class Database:
         self.path = path.absolute()
         self._synchronous = synchronous
         self._busy_timeout = busy_timeout
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[_Connection] = []
         self._closed = False
         self._locked_out = False
         self._pool_lock = threading.Lock()
@@ -66,12 +71,17 @@ class Database:
             yield from rows
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        """A transaction that holds the write lock from its start. An exception rolls it back."""
+    def write(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """A transaction that holds the write lock from its start. An exception rolls it back.
+
+        One that is not `durable` does not wait for the disk. A power cut may undo it, until the next that is.
+        """
+        level = "NORMAL" if self._synchronous == "FULL" and not durable else self._synchronous
         if not self._write_lock.acquire(timeout=3 * self._busy_timeout):
             raise self._error(LOCKED)
         try:
             with self._connection() as connection, connection:
+                self._sync_at(connection, level)
                 self._patiently(connection, "BEGIN IMMEDIATE")
                 self._locked_out = False
                 yield connection
@@ -84,6 +94,7 @@ class Database:
             raise self._error(LOCKED)
         try:
             with self._connection() as connection:
+                self._sync_at(connection, self._synchronous)
                 self._patiently(connection, "VACUUM")
                 give_up_at = time.monotonic() + self._busy_timeout
                 # A reader of an older moment keeps the log from being emptied.
@@ -102,7 +113,7 @@ class Database:
                 self._idle.pop().close()
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[_Connection]:
         """Lent for one use and not tied to a thread, so a thread that ends leaves nothing open."""
         try:
             connection = self._borrow()
@@ -133,7 +144,12 @@ class Database:
                 said = True
             time.sleep(0.01)  # some statements, such as the switch to WAL, fail without waiting
 
-    def _borrow(self) -> sqlite3.Connection:
+    def _sync_at(self, connection: _Connection, level: str) -> None:
+        if connection.synchronous != level:
+            self._patiently(connection, f"PRAGMA synchronous = {level}")
+            connection.synchronous = level
+
+    def _borrow(self) -> _Connection:
         with self._pool_lock:
             if self._closed:
                 raise self._error("the database has been closed.")
@@ -146,10 +162,11 @@ class Database:
             timeout=min(self._busy_timeout, _ONE_WAIT),
             isolation_level=None,
             check_same_thread=False,
+            factory=_Connection,
         )
         connection.text_factory = self._text
         try:
-            self._patiently(connection, f"PRAGMA synchronous = {self._synchronous}")
+            self._sync_at(connection, self._synchronous)
             # On macOS a plain fsync leaves the data in the drive's cache.
             connection.execute(f"PRAGMA fullfsync = {self._synchronous == 'FULL'}")
         except BaseException:
@@ -157,7 +174,7 @@ class Database:
             raise
         return connection
 
-    def _give_back(self, connection: sqlite3.Connection) -> None:
+    def _give_back(self, connection: _Connection) -> None:
         with self._pool_lock:
             if not (self._closed or connection.in_transaction) and len(self._idle) < MAX_IDLE_CONNECTIONS:
                 self._idle.append(connection)

@@ -12,20 +12,19 @@ from heeler.store.table import StoreError
 class FileBlobs:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._named: set[Path] = set()
+        """The names of these folders are on the disk."""
 
     def put(self, workspace: str, data: bytes) -> str:
         digest = digest_of(data)
         path = self._root / blob_name(workspace, digest)
         try:
+            self._make_folder(path.parent)
             if path.exists() and path.read_bytes() == data:
                 sync_folder(path.parent)  # whoever wrote it may have been killed before that
             else:
-                self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-                path.parent.mkdir(mode=0o700, exist_ok=True)
                 with written_whole(path, mode=PRIVATE) as file:
                     file.write(data)
-            sync_folder(self._root)
-            sync_folder(self._root.parent)
         except OSError as error:
             raise StoreError(
                 f"{path}: cannot write the blob: {error.strerror}. Check the disk's space and permissions."
@@ -75,6 +74,15 @@ class FileBlobs:
         path = self._root / blob_name(workspace, digest, in_trash=True)
         with _if_there(path, "delete the blob"):
             path.unlink()
+
+    def _make_folder(self, folder: Path) -> None:
+        if folder in self._named and folder.is_dir():
+            return
+        self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(self._root)
+        sync_folder(self._root.parent)
+        self._named.add(folder)
 
 
 @contextmanager

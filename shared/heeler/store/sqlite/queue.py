@@ -1,4 +1,4 @@
-"""The queue on one machine, in the same file as the table."""
+"""The queue on one machine, in the same file as the table. A hint need not wait for the disk."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ class SqliteQueue:
         if not messages:
             return
         now = self._clock.now()
-        with self._database.write() as connection:
+        with self._database.write(durable=False) as connection:
             connection.executemany(
                 "INSERT INTO messages (lane, visible_at, body) VALUES (?, ?, ?)",
                 [(lane.value, now + max(delay, 0), body) for body, delay in messages],
@@ -29,7 +29,7 @@ class SqliteQueue:
         # Most polls find nothing, and must not hold up the writers.
         if limit < 1 or not self._database.read(_VISIBLE, (lane.value, self._clock.now(), 1)):
             return []
-        with self._database.write() as connection:
+        with self._database.write(durable=False) as connection:
             now = self._clock.now()
             rows = connection.execute(_VISIBLE, (lane.value, now, min(limit, MAX_RECEIVE))).fetchall()
             connection.executemany(
@@ -41,7 +41,7 @@ class SqliteQueue:
     def acknowledge(self, lane: Lane, receipts: Sequence[str]) -> None:
         if not receipts:
             return
-        with self._database.write() as connection:
+        with self._database.write(durable=False) as connection:
             connection.executemany(
                 "DELETE FROM messages WHERE id = ? AND lane = ?",
                 [(receipt, lane.value) for receipt in receipts],

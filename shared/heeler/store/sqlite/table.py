@@ -13,9 +13,14 @@ from heeler.store.table import ABSENT, Conflict, Delete, Due, Item, Key, Put, Wr
 DUE_PAGE = 100
 PURGE_BATCH = 500
 
-_COLUMNS = "workspace, partition_key, sort_key, kind, format, data, version, due_at, failures, expires_at"
-_PUT = f"REPLACE INTO items ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)"
+_VALUES = "kind, format, data, version, due_at, failures, expires_at"
+_COLUMNS = f"workspace, partition_key, sort_key, {_VALUES}"
 _AT_KEY = "workspace = ? AND partition_key = ? AND sort_key = ?"
+_GET = f"SELECT {_VALUES} FROM items WHERE {_AT_KEY}"
+_PUT = f"REPLACE INTO items ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)"
+_INSERT = f"INSERT INTO items ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING"
+_UPDATE = f"UPDATE items SET ({_VALUES}) = (?,?,?,?,?,?,?) WHERE {_AT_KEY} AND version = ?"
+_DELETE = f"DELETE FROM items WHERE {_AT_KEY} AND version = ?"
 _DUE_ORDER = "due_at, workspace, partition_key, sort_key"
 
 
@@ -25,8 +30,8 @@ class SqliteTable:
 
     def get(self, key: Key, *, may_lag: bool = False) -> Item | None:
         check_key(key)
-        rows = self._database.read(f"SELECT {_COLUMNS} FROM items WHERE {_AT_KEY}", key)
-        return _item(rows[0]) if rows else None
+        rows = self._database.read(_GET, key)
+        return _item(key, *rows[0]) if rows else None
 
     def query(
         self,
@@ -47,30 +52,33 @@ class SqliteTable:
         elif after is not None:
             start = max(start, after.encode() + b"\0")
         rows = self._database.read(
-            f"SELECT {_COLUMNS} FROM items WHERE workspace = ? AND partition_key = ?"
+            f"SELECT sort_key, {_VALUES} FROM items WHERE workspace = ? AND partition_key = ?"
             " AND sort_key >= CAST(? AS TEXT) AND sort_key < CAST(? AS TEXT)"
             f" ORDER BY sort_key {'DESC' if reverse else 'ASC'} LIMIT ?",
             (workspace, partition, start, end, -1 if limit is None else max(limit, 0)),
         )
-        return [_item(row) for row in rows]
+        return [_item(Key(workspace, partition, sort), *values) for sort, *values in rows]
 
     def commit(self, writes: Sequence[Write]) -> None:
         check_commit(writes)
         if not writes:
             return
-        with self._database.write() as connection:
+        is_cache = all(isinstance(write, Put) and write.is_cache for write in writes)
+        with self._database.write(durable=not is_cache) as connection:
             for write in writes:
-                _apply(connection, write)
+                if not _apply(connection, write):
+                    raise conflict(write)
 
     def load(self, items: Iterable[Item], *, overwrite: bool) -> None:
         """Makes these the only items, in one transaction. Without `overwrite`, any other is a Conflict."""
         with self._database.write() as connection:
             if connection.execute("DELETE FROM items").rowcount and not overwrite:
                 raise Conflict("The table is not empty.")
-            connection.executemany(_PUT, (_row(item, item.version) for item in items))
+            connection.executemany(_PUT, ((*item.key, *_values(item, item.version)) for item in items))
 
     def scan(self) -> Iterator[Item]:
-        return map(_item, self._database.stream(f"SELECT {_COLUMNS} FROM items"))
+        rows = self._database.stream(f"SELECT {_COLUMNS} FROM items")
+        return (_item(Key(*row[:3]), *row[3:]) for row in rows)
 
     def due(self, now: float) -> Iterator[Due]:
         # Page by page, so that no read stays open while the caller works.
@@ -105,29 +113,23 @@ class SqliteTable:
         return count
 
 
-def _apply(connection: sqlite3.Connection, write: Write) -> None:
-    row = connection.execute(f"SELECT version FROM items WHERE {_AT_KEY}", write.key).fetchone()
-    if (row[0] if row else ABSENT) != write.version:
-        raise conflict(write)
+def _apply(connection: sqlite3.Connection, write: Write) -> bool:
+    """Returns False, and changes nothing, unless the item is at the version that the write expects."""
+    key, version = write.key, write.version
     if isinstance(write, Put):
-        connection.execute(_PUT, _row(write.item, write.next_version))
-    elif isinstance(write, Delete):
-        connection.execute(f"DELETE FROM items WHERE {_AT_KEY}", write.key)
+        values = _values(write.item, write.next_version)
+        if version == ABSENT:
+            return connection.execute(_INSERT, (*key, *values)).rowcount == 1
+        return connection.execute(_UPDATE, (*values, *key, version)).rowcount == 1
+    if isinstance(write, Delete) and version != ABSENT:
+        return connection.execute(_DELETE, (*key, version)).rowcount == 1
+    row = connection.execute(f"SELECT version FROM items WHERE {_AT_KEY}", key).fetchone()
+    return (row[0] if row else ABSENT) == version
 
 
-def _row(item: Item, version: int) -> tuple[object, ...]:
-    return (
-        *item.key,
-        item.kind,
-        item.format,
-        pack(item.data),
-        version,
-        item.due_at,
-        item.failures,
-        item.expires_at,
-    )
+def _values(item: Item, version: int) -> tuple[object, ...]:
+    return item.kind, item.format, pack(item.data), version, item.due_at, item.failures, item.expires_at
 
 
-def _item(row: Sequence[Any]) -> Item:
-    kind, format, data, *rest = row[3:]
-    return Item(Key(*row[:3]), kind, format, unpack(data), *rest)
+def _item(key: Key, kind: str, format: int, data: str | bytes, *rest: Any) -> Item:
+    return Item(key, kind, format, unpack(data), *rest)
