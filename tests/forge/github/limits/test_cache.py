@@ -1,5 +1,8 @@
 """Stored replies: what a sweep costs, and what tokens, servers and processes share."""
 
+import json
+import zlib
+from base64 import b64encode
 from dataclasses import replace
 
 import pytest
@@ -173,6 +176,16 @@ def test_an_unreadable_entry_is_fetched_again_and_replaced(access, workspace, ta
     table.inner.commit([Put(replace(damage(table.written[0]), version=1))])
     assert [reader.repository(REPO), reader.repository(REPO)] == [expected, expected]
     assert [request.status for request in github.requests] == [200, 200, 304]
+
+
+def test_a_small_reply_that_was_stored_packed_is_still_used(access, workspace, table, github):
+    reader = access.reader(workspace, REPO)
+    expected = reader.repository(REPO)
+    stored = json.loads(table.written[0].data)
+    stored["packed"] = b64encode(zlib.compress(json.dumps(stored.pop("value")).encode())).decode()
+    table.inner.commit([Put(replace(table.written[0], data=json.dumps(stored), version=1))])
+    assert reader.repository(REPO) == expected
+    assert [request.status for request in github.requests] == [200, 304]
 
 
 def test_a_long_page_stays_out_of_the_blob_store(access, workspace, table, repo, pull):

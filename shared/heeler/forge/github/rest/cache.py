@@ -10,7 +10,7 @@ from typing import ClassVar
 from heeler.core.errors import HeelerError
 from heeler.core.lru import Lru
 from heeler.core.upgrades import unchanged
-from heeler.core.values import digest
+from heeler.core.values import Json, digest
 from heeler.forge.github.rest.ports import Cached
 from heeler.store.records import Address, Record, Save
 from heeler.store.table import ABSENT, Conflict, Item
@@ -26,6 +26,7 @@ MAX_ETAGS = 3
 _VIEWER = "/user"
 _AT_ONCE = 64
 """What was read for this many requests is kept, so that storing their replies needs no second read."""
+_PLAIN_UP_TO = 32 * 1024
 _SHAPE = 3
 """This is part of every id. Raise it when a stored model changes, so that old entries are fetched again."""
 
@@ -34,6 +35,7 @@ class StoredReply(Record):
     KIND: ClassVar[str] = "github-reply"
     FORMAT = 2
     UPGRADES = (unchanged,)
+    IS_CACHE = True
 
     id: str
     etag: str | None
@@ -43,8 +45,10 @@ class StoredReply(Record):
     stamp: str | None
     only_for: str | None
     """If this is set, only the token with this id may use the entry."""
-    packed: str
-    """The reply is compressed, so that a large one stays out of the blob store, where nothing expires."""
+    packed: str = ""
+    """A large reply is compressed, so that it stays out of the blob store, where nothing expires."""
+    value: Json = None
+    """This is the reply, unless it is `packed`."""
 
     @staticmethod
     def at(id: str) -> Address:
@@ -86,7 +90,7 @@ class TableCache:
         if stored is None or (stored.only_for is not None and stored.only_for != self._token_id()):
             return None
         try:
-            value = json.loads(zlib.decompress(base64.b64decode(stored.packed)))
+            value = _unpack(stored.packed) if stored.packed else stored.value
         except (ValueError, zlib.error):
             return None
         if (stored.expires_at or 0) - self._workspace.now() < RENEW_WITHIN:
@@ -107,11 +111,13 @@ class TableCache:
     def _replace(self, id: str, item: Item | None, cached: Cached) -> None:
         """An unreadable entry has a version too, so it can be replaced."""
         is_refusal = cached.stamp is not None and cached.etag is None
-        packed = base64.b64encode(zlib.compress(json.dumps(cached.value).encode())).decode()
+        text = json.dumps(cached.value)
+        packed, value = ("", cached.value) if len(text) <= _PLAIN_UP_TO else (_pack(text), None)
         old, version = self._parsed(item), item.version if item else ABSENT
         etags = []
         if cached.etag:
-            holder, kept = self._holder(), old.etags if old and old.packed == packed else ()
+            holder = self._holder()
+            kept = old.etags if old and (old.packed, old.value) == (packed, value) else ()
             etags = [*(pair for pair in kept if pair[0] != holder), (holder, cached.etag)]
         new = StoredReply(
             id=id,
@@ -120,6 +126,7 @@ class TableCache:
             only_for=self._token_id() if is_refusal else None,
             etags=tuple(etags[-MAX_ETAGS:]),
             packed=packed,
+            value=value,
             version=version,
         )
         if old is None or new != old.but(expires_at=None):
@@ -139,3 +146,11 @@ class TableCache:
 
     def _save(self, stored: StoredReply) -> None:
         self._workspace.commit([Save(stored.but(expires_at=self._workspace.now() + LIFETIME))])
+
+
+def _pack(text: str) -> str:
+    return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def _unpack(packed: str) -> Json:
+    return json.loads(zlib.decompress(base64.b64decode(packed)))

@@ -167,7 +167,7 @@ class Fetcher:
         **query: str,
     ) -> list[T] | None:
         """`get_all`, but None if GitHub withholds it, as with `find`. With no `stamp`, that is an error."""
-        page_kind: type[_Page[T]] = _Page[kind]  # type: ignore[valid-type]
+        page_kind: type[_Page[T]] = _page_of(cast(Hashable, kind))
         first = f"{path}?{urlencode({**query, 'per_page': PER_PAGE})}"
 
         def following(target: str, number: int, reply: Reply, full: bool) -> str | None:
@@ -219,6 +219,11 @@ class Fetcher:
             with self._lock:
                 self.newest_date = max(date, self.newest_date or date)
         return reply
+
+
+@cache
+def _page_of(kind: Any) -> type[_Page[Any]]:
+    return _Page[kind]
 
 
 @cache
