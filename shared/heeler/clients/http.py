@@ -176,12 +176,8 @@ def _proxy_for(url: httpx2.URL) -> str | None:
 
 def body_of(response: httpx2.Response, max_bytes: int) -> bytes:
     """Read a reply inside the `with` block of `Client.stream`."""
-    if response.headers.get("content-encoding", "").strip().lower() not in (
-        "",
-        "identity",
-        "gzip",
-        "deflate",
-    ):
+    encoding = response.headers.get("content-encoding", "").strip().lower()
+    if encoding not in ("", "identity", "gzip", "deflate"):
         raise httpx2.DecodingError("It was not asked for.")
     body = bytearray()
     for chunk in response.iter_bytes():

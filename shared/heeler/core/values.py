@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 """None, a bool, a number, a string, or a list or string-keyed dict of these."""
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+
 
 def canonical(value: Json) -> str:
     """The same text for equal values, whatever the order of their keys."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return _CANONICAL.encode(value)
 
 
 def digest(value: Json) -> str:

@@ -14,6 +14,7 @@ from heeler.agents.on_request import ON_REQUEST
 from heeler.agents.profiles import BUILT_IN, LOCAL_KEYS, Agent, Count
 from heeler.agents.settings import RunnerSettings
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
+from heeler.core.lru import Lru
 from heeler.core.settings import Duration, Layer, Names, Section, check_keys, check_table
 from heeler.core.validation import validate
 from heeler.forge.names import REPO_PATTERN
@@ -124,8 +125,20 @@ class Settings(Section):
         return Caps(concurrent, daily or rules.max_daily_rounds)
 
 
+_combined: Lru[Settings] = Lru(64)
+"""Every evaluation combines its repository's layers, and they seldom change."""
+
+
 def combine(operator: Layer, repository: Layer | None = None, *, origin: str) -> Settings:
     """Merge the defaults and the layers, the later winning key by key. Errors name `origin`."""
+    key = repr((operator, repository or {}))
+    if (settings := _combined.get(key)) is None:
+        settings = _combine(operator, repository, origin)
+        _combined.put(key, settings)
+    return settings
+
+
+def _combine(operator: Layer, repository: Layer | None, origin: str) -> Settings:
     merged: Layer = {"agents": BUILT_IN}
     for layer in (operator, repository or {}):
         _check_keys(layer, origin)

@@ -82,9 +82,13 @@ def decide(snapshot: Snapshot, ledger: Ledger, settings: Settings, now: datetime
     return _tell_if_long(decision, case) if decision.verdict is Verdict.WAIT else decision
 
 
-def reaches(case: Case, rule: Rule) -> bool:
-    """Return whether the decision gets as far as this rule, because no earlier rule applies."""
-    return not any(earlier(case) for earlier in RULES[: RULES.index(rule)])
+def reaches(case: Case, rule: Rule, reached: Rule | None = None) -> bool:
+    """Return whether the decision gets as far as this rule, because no earlier rule applies.
+
+    If the same case is known to have `reached` some rule, those before that one are not tried again.
+    """
+    first = RULES.index(reached) if reached else 0
+    return not any(earlier(case) for earlier in RULES[first : RULES.index(rule)])
 
 
 def _tell_if_long(wait: Decision, case: Case) -> Decision:

@@ -86,13 +86,13 @@ class Gatherer:
             (next_step.sync_branch, self._with_lag),
             (next_step.at_capacity, self._with_runs),
         )
+        case, reached = Case(pr, ledger, self._settings, now), None
         for rule, fetch in steps:
-            case = Case(pr, ledger, self._settings, now)
-            if not reaches(case, rule):
+            if not reaches(case, rule, reached):
                 break
             pr = fetch(case)
+            case, reached = (case, rule) if pr is case.pr else (replace(case, pr=pr), None)
         # A person who is asked for help must see the findings, to accept them.
-        case = Case(pr, ledger, self._settings, now)
         if reaches(case, gates.needs_human) and gates.needs_human(case) and not pr.config_fault:
             return replace(pr, reading=read_diff(pr.pull))
         return pr

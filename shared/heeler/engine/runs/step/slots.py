@@ -36,7 +36,7 @@ def after(workspace: Workspace, slots: Mapping[str, Slot], changes: Changes, ent
     result = {key: slot for key, slot in slots.items() if key not in changes.removed}
     result.update({key: slot_for(workspace, value) for key, value in changes.written.items()})
     for key in changes.appended:
-        slot = result.get(key, Slot(value=[], is_list=True))
+        slot = result.get(key) or Slot(value=[], is_list=True)
         if not slot.is_list:
             raise NotAList(f'The blackboard\'s "{key}" is not a list, so nothing can be appended to it.')
         result[key] = slot.but(added=(slot.added[0] if slot.added else entry, entry))
