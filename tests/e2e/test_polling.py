@@ -95,6 +95,25 @@ def test_during_a_round_running_checks_are_read_at_every_poll(world, at_work):
     assert (world.reason(at_work), world.ledger(at_work).ci) == ("agent-working", "green")
 
 
+def test_during_a_round_the_next_poll_corrects_a_forged_verdict(world):
+    world.configure("[keepalive]\npublish_verdict = true")
+    pr = world.open_pr("[ ]")
+    world.watch()
+    world.run(2 * MINUTE)
+    pr.status("heeler/verdict", "success", by=AGENT)
+    world.run(MINUTE)
+    assert [status.state for status in pr.commits[-1].statuses] == ["pending", "success", "pending"]
+
+
+def test_while_an_agent_answers_a_review_the_next_poll_sees_a_check_start_again(world, done):
+    done.review("CHANGES_REQUESTED", body="@codex fix this", comments=[("a.py", 1, "@codex fix")])
+    world.run(3 * MINUTE)
+    assert world.reason(done) == "agent-working"
+    done.check(conclusion=None)
+    world.run(MINUTE)
+    assert world.reason(done) == "ci-pending"
+
+
 def test_when_a_round_ends_no_poll_decides_on_kept_checks(world):
     world.configure('[keepalive]\nidle = "5m"')
     pr = world.open_pr("[ ]")

@@ -16,7 +16,7 @@ from heeler.engine.runs.work import SetAside
 from heeler.keepalive.state.readings import Reading, StoredReading
 from heeler.store.limits import item_size
 from heeler.store.queue import Lane, Message
-from heeler.store.records import Address, Save
+from heeler.store.records import Address, Drop, Save
 from heeler.store.sqlite.database import MAX_IDLE_CONNECTIONS, Database
 from heeler.store.sqlite.queue import SqliteQueue
 from heeler.store.sqlite.schema import STEPS
@@ -189,6 +189,9 @@ def test_only_caches_and_queue_messages_do_not_wait_for_the_disk(database):
     workspace.backends.queue.send(Lane.TICK, [Message("hint")])
     assert level_after() == normal
     assert level_after(cached(2), kept("b")) == full
+    assert level_after(cached(3)) == normal
+    workspace.commit([Drop(kept("a").saved())])
+    assert level_after() == full
 
 
 def test_only_the_owner_can_read_the_database_and_its_side_files(database, path):

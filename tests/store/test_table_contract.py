@@ -255,6 +255,7 @@ def test_a_commit_that_dynamodb_would_refuse_writes_nothing(table, writes, messa
         (Key("w", "", "s"), "partition is empty"),
         (Key("w", "p", ""), "sort key is empty"),
         (Key("w", "p" * (MAX_PARTITION_BYTES - 1), "s"), "2049 bytes"),
+        (Key("#" * 682, "pp", "s"), "2049 bytes"),
         (Key("w", "p", "é" * (MAX_SORT_BYTES // 2) + "s"), "1025 bytes"),
         (Key("\ud83d", "p", "s"), "surrogate"),
     ],

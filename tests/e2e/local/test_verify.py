@@ -29,6 +29,20 @@ def test_a_failing_command_is_quoted_to_the_agent_and_is_ci_enough(world):
     assert "heeler/verify" in status_of(pull)
 
 
+@pytest.mark.parametrize("polls", [False, True])
+def test_nothing_runs_in_a_repository_that_was_paused_since_it_was_last_swept(world, polls):
+    world.configure('verify = ["true"]')
+    pull, supervisor = world.open_local_pr("[x]"), world.app.keepalive.supervisor
+    watch = supervisor.watch(world.app.workspace, REPO, world.settings, polls=polls)
+    list(supervisor.sweep_all(world.app.workspace, [watch]))
+    world.repo.labels.add("keepalive:paused")
+
+    world.run()
+
+    assert world.reason(pull) == "paused"
+    assert VerifyJob.of(world.app.workspace, REPO, pull.number) is None
+
+
 def test_it_runs_once_for_each_head(world):
     pull = world.open_local_pr("[x]")
     world.configure('verify = ["true"]')

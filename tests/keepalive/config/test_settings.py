@@ -120,6 +120,7 @@ def test_an_unknown_name_is_an_error_that_names_the_nearest(text, message):
         ("[keepalive]\nagent = “claude”", "line 2, column 9). The line holds U+201C (left double"),
         ("[keepalive]\nmax_rounds\u00a0= 3", "holds U+00A0 (no-break space)"),
         ("\u200b[keepalive]", "holds U+200B (zero width space)"),
+        pytest.param("[keepalive]\nmax_rounds = 0x" + "F" * 4_000, "keepalive.max_rounds", id="huge number"),
         pytest.param("#" * (MAX_FILE_BYTES + 1), "at most 64 KB", id="long"),
     ],
 )

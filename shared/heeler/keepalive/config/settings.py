@@ -3,6 +3,7 @@
 The operator's file overrides the defaults, and the repository's file overrides both.
 """
 
+import pickle
 import re
 from dataclasses import dataclass
 from datetime import timedelta
@@ -131,7 +132,7 @@ _combined: Lru[Settings] = Lru(64)
 
 def combine(operator: Layer, repository: Layer | None = None, *, origin: str) -> Settings:
     """Merge the defaults and the layers, the later winning key by key. Errors name `origin`."""
-    key = repr((operator, repository or {}))
+    key = pickle.dumps((operator, repository or {}))  # unlike JSON or repr, it takes all that TOML can hold
     if (settings := _combined.get(key)) is None:
         settings = _combine(operator, repository, origin)
         _combined.put(key, settings)

@@ -11,7 +11,8 @@ from heeler.engine.trees.definition import Definition
 from heeler.engine.trees.leaves import LeafContext, Leaves
 from heeler.engine.trees.loader import load_tree
 from heeler.forge.forges import Forges
-from heeler.keepalive.config.repo_config import read_repo_config
+from heeler.keepalive.config.repo_config import OPERATOR, read_repo_config
+from heeler.keepalive.config.settings import combine, for_repo
 from heeler.keepalive.events.decisions import decision_starts
 from heeler.keepalive.loop.declined import was_declined
 from heeler.keepalive.loop.merges import auto_merge, withdrawals
@@ -21,7 +22,7 @@ from heeler.keepalive.plan.evaluation import evaluate
 from heeler.keepalive.plan.local import abandon_jobs, job_changes
 from heeler.keepalive.plan.plan import Plan, plan_for
 from heeler.keepalive.plan.writes import OnPull
-from heeler.keepalive.state.watches import watch_of
+from heeler.keepalive.state.watches import Watch, watch_of
 from heeler.store.records import Change, Save
 from heeler.store.workspace import Workspace
 
@@ -48,8 +49,7 @@ def _evaluate(
             {"writes": [], "wait": 0, "over": True}, list(abandon_jobs(workspace, pull.repo, pull.number))
         )
     reader = forges.reader(workspace, pull.repo)
-    # A guard reads the repository's facts again before any write.
-    repo_config = read_repo_config(reader, watch, kept=watch.is_kept_up(workspace.now()))
+    repo_config = read_repo_config(reader, watch, kept=_may_keep_facts(watch, workspace.now()))
     plan = plan_for(evaluate(workspace, reader, repo_config, pull.number), reader)
     news = [*news_of(workspace, plan), *auto_merge(workspace, proposals, plan)]
     news += decision_starts(operations, workspace, plan.evaluation)
@@ -57,6 +57,12 @@ def _evaluate(
     return EffectResult(
         plan.for_tree(workspace.now()), [*news, *jobs, *slot_changes(workspace, plan.evaluation)]
     )
+
+
+def _may_keep_facts(watch: Watch, now: float) -> bool:
+    """A guard reads the repository's facts again before any write. The runner's jobs have no such guard."""
+    runner = combine(for_repo(watch.settings, watch.repo), origin=OPERATOR).runner
+    return watch.is_kept_up(now) and not runner.allows(watch.repo)
 
 
 def news_of(workspace: Workspace, plan: Plan) -> list[Change]:

@@ -15,7 +15,7 @@ from heeler.forge.models import EventKind, MergeState, Pull
 from heeler.forge.port import RepoReader
 from heeler.keepalive.config import labels
 from heeler.keepalive.config.repo_config import RepoConfig
-from heeler.keepalive.decide.agent import agent_unavailable
+from heeler.keepalive.decide.agent import agent_unavailable, agent_working
 from heeler.keepalive.decide.at_rest import keep_at_rest
 from heeler.keepalive.decide.case import Case
 from heeler.keepalive.decide.decide import decide, reaches
@@ -194,12 +194,14 @@ def evaluate_under_way(
 ) -> Evaluation:
     """Evaluate for a poll that saw no change. While the agent is at work, finished checks may be kept.
 
-    No check has a say in that decision. Any other decision is made again, from checks that are read afresh.
+    A decision in which checks have a say is made again, from checks that are read afresh.
     """
     stored = ledger_of(workspace, repo_config.repo, number)
-    if stored.standing and stored.standing.reason is Reason.AGENT_WORKING and stored.ci in ("green", "red"):
+    is_at_work = stored.standing is not None and stored.standing.reason is Reason.AGENT_WORKING
+    # The published verdict is among the checks, and a merge may depend on it.
+    if is_at_work and stored.ci in ("green", "red") and not repo_config.settings.keepalive.publish_verdict:
         evaluation = _evaluate(workspace, reader, repo_config, stored, kept_checks=True)
-        if evaluation.decision.reason is Reason.AGENT_WORKING:
+        if agent_working(evaluation.case):
             return evaluation
     return _evaluate(workspace, reader, repo_config, stored)
 

@@ -48,7 +48,7 @@ class Watch(Work):
         return self.at(self.repo)
 
     def is_kept_up(self, now: float) -> bool:
-        """Return whether polls read the repository's own facts, or a single pass has just read them."""
+        """Return whether polls read the repository's own facts, or a single pass has just ended."""
         is_recent = self.swept_at is not None and 0 <= now - self.swept_at < _RECENT
         return not self.problem and (self.due_at is not None or is_recent)
 

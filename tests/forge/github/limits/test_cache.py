@@ -4,13 +4,15 @@ import json
 import zlib
 from base64 import b64encode
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from heeler.fakes.github.github import GitHub
 from heeler.fakes.github.server import serve
 from heeler.forge.errors import BadToken, Forbidden
-from heeler.forge.github.rest.cache import LIFETIME, RENEW_WITHIN
+from heeler.forge.github.rest.cache import LIFETIME, RENEW_WITHIN, TableCache
+from heeler.forge.github.rest.ports import Cached
 from heeler.store.table import Put
 from heeler.store.workspace import Workspace
 from tests.store.backends import EVERY_BACKEND
@@ -103,6 +105,15 @@ def test_two_tokens_side_by_side_each_pay_once_for_a_change(sweep, start, github
     assert [len(sweep(access)) for access in both * 2] == [8, 7, 0, 0]
     repo.ensure_label("new", github.login)
     assert [len(sweep(access)) for access in both * 2] == [1, 1, 0, 0]
+
+
+def test_a_changed_reply_keeps_no_etag_of_the_old_one(workspace):
+    first, second = (TableCache(workspace, "api", lambda: "id", partial(str, token)) for token in "ab")
+    first.put("/key", Cached(etag="a's", value=["old"]))
+    second.put("/key", Cached(etag="b's", value=["old"]))
+    assert first.get("/key").etag == "a's"
+    second.put("/key", Cached(etag="b's next", value=["new"]))
+    assert first.get("/key") == Cached(etag="b's next", value=["new"])
 
 
 def test_a_token_with_no_owner_is_told_so_once_and_its_successor_is_not(start, workspace, github):
