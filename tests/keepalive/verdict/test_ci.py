@@ -1,5 +1,7 @@
 """Each case makes one edit to a workflow, a script or a runner's settings."""
 
+from textwrap import indent
+
 import pytest
 
 from heeler.keepalive.verdict.ci.commands import runs_in
@@ -267,6 +269,50 @@ def test_arguments_that_a_makefile_may_pass_on_leave_tests_out(arguments):
     assert kinds(scan({PATH: workflow("make test")}, {PATH: workflow(f"make test {arguments}")})) == [
         EXCLUDED
     ]
+
+
+def script(text):
+    return {PATH: workflow("|\n" + indent(text, " " * 10))}
+
+
+GROUPS = [
+    "{ pytest; }",
+    "{\n  cd src\n  pytest\n} 2>&1",
+    "(\n  pytest\n)",
+    "(cd src; pytest -q; echo ')')",
+    "for db in a b; do\n  if [ -d src ]; then pytest; fi\ndone",
+    "if [ -d src ]; then pytest; fi",
+    "case $OS in\n  linux) uv run pytest ;;\nesac",
+    "{ say() { echo hi; }; pytest; }",
+    "OUT=$(pytest -q)",
+    'OUT="$(pytest)"',
+    "OUT=`pytest -q`",
+]
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_test_command_may_be_put_in_a_group_but_the_group_must_not_hide_its_failure(group):
+    assert kinds(scan(script("pytest"), script(group))) == []
+    assert kinds(scan(script(group), script(f"{group} || exit 1"))) == []
+    for ending in ("|| true", "| tee log", "&", "&& echo good || echo bad"):
+        for old in ("pytest", group):
+            assert kinds(scan(script(old), script(f"{group} {ending}"))) == [CI]
+
+
+@pytest.mark.parametrize("inner", ["pytest || true", "pytest | tail", "pytest; true", "echo pytest"])
+def test_a_captured_test_command_must_still_fail_its_script(inner):
+    assert kinds(scan(script("OUT=$(pytest)"), script(f"OUT=$({inner})"))) == [CI]
+
+
+@pytest.mark.parametrize("other", ["{ rm x; }", "(cd docs; ls)", "for f in *; do\n  cat $f\ndone"])
+def test_a_group_beside_the_tests_may_fail(other):
+    assert kinds(scan(script("pytest"), script(f"{other} || true\npytest\n{other} || true"))) == []
+
+
+def test_deep_nesting_is_read_without_an_error():
+    assert list(runs_in("A=$(" * 390 + "ls" + ")" * 390, "test")) == []
+    deep = "{\n" * 5_000 + "pytest\n" + "} || true\n" * 5_000
+    assert [run.tolerated for run in runs_in(deep, "test")] == ["|| true"]
 
 
 def test_a_folder_of_tests_does_not_make_a_linter_a_test():

@@ -6,11 +6,8 @@ from itertools import dropwhile, islice
 
 from heeler.keepalive.verdict.ci.make import read_make
 from heeler.keepalive.verdict.ci.model import Run
+from heeler.keepalive.verdict.ci.shell import Command, commands_in, groups_in, words_of
 
-_WORD = re.compile(
-    r"""(?:\$\{\{.*?\}\}|"[^"]*"|'[^']*'|[$=]\([^)]*\)|`[^`]*`|\d?>&\d|&>|[^\s;|&])+|\|\||&&|[;|&]"""
-)
-_OPERATORS = {"||", "&&", ";", "|", "&"}
 _TEST_TASK = r"(?:[\w:-]*[:-])?(?:tests?|unit|e2e|coverage)(?:[:_-]\S*)?"
 _TESTS = re.compile(
     r"(?:^|[\s/])(?:(?P<runner>pytest|py\.test|unittest|nose2|tox|nox|jest|vitest|mocha|ava|tap|borp|jasmine|karma"
@@ -70,6 +67,10 @@ _ASSIGNMENT = re.compile(r"\w+( [:?+]?|[:?+])=( .*|\S*)|\w+=\S*")
 _LEAD_IN = re.compile(r"\w+=.*|env|sudo|time|exec|nohup")
 MOST_TARGETS = 50
 """Each target of a `make` command gets a copy of its text, so this keeps a huge one from stalling Heeler."""
+_CAPTURED = re.compile(r'\w+="?(?:\$\(([^()`]+)\)|`([^`]+)`)"?')
+"""An assignment such as `OUT=$(pytest)` fails if its command does."""
+_AHEAD = 40
+"""So many commands are read to see what becomes of a failure."""
 _FAILS = re.compile(r"\b(exit|return) (?!0)|\bfalse\b|\bexit$|(\[|\btest) \S*\$|GITHUB_(ENV|OUTPUT)")
 
 
@@ -81,14 +82,13 @@ def runs_in(
     With `is_tests`, the last command that does something runs the tests, whatever its name. One that begins
     with a variable is taken only if there is no other.
     """
-    commands = list(_commands(script))
+    commands = list(commands_in(script))
     pipefail = pipefail or "pipefail" in script
     off, trapped, branches = "", "", []
-    active = [
-        i for i, (before, words, _) in enumerate(commands) if before not in ("||", "|") and _acts(words)
-    ]
-    active = [i for i in active if "=" not in commands[i][1][0]] or active
-    for index, (before, words, after) in enumerate(commands):
+    active = [i for i, one in enumerate(commands) if one.before not in ("||", "|") and _acts(one.words)]
+    active = [i for i in active if "=" not in commands[i].words[0]] or active
+    by_group = _hidden_by_groups(commands, pipefail)
+    for index, (before, words, _, _) in enumerate(commands):
         command = " ".join(words)
         errexit = (errexit and not re.match(r"set \+\w*e", command)) or bool(re.match(r"set -\w*e", command))
         if words[0] in ("if", "case"):
@@ -100,18 +100,17 @@ def runs_in(
         elif re.match(r"trap .*\bexit 0\W+(EXIT|ERR|0)\b", command):
             trapped = command
         is_last = is_tests and active[-1:] == [index]
-        runs = _make_runs(words, place) or list(filter(None, [_run(words, place)]))
+        runs = _runs_of(words, place, pipefail)
         if is_last and not runs:
             runs = [Run(UNKNOWN_TOOL, command, place, True, [], [])]
         if runs:
-            rest = " ; ".join(" ".join(one[1]) for one in commands[index + 1 : index + 40])
-            never = "if false" in branches or (before == "||" and commands[index - 1][1] in (["true"], [":"]))
-            ending = next((one[2] for one in commands[index : index + 40] if one[2] != "&&"), "")
-            hidden = _hidden_by(words[0], ending if ending == "||" else after, rest, pipefail, errexit)
+            follows_true = before == "||" and commands[index - 1].words in (["true"], [":"])
+            never = "if false" in branches or follows_true
+            hidden = _hidden_by(commands[index : index + _AHEAD], pipefail, errexit)
             for run in runs:
                 yield run._replace(
                     off=run.off or off or "a false condition" * never,
-                    tolerated=run.tolerated or hidden or trapped,
+                    tolerated=run.tolerated or hidden or by_group.get(index) or trapped,
                 )
 
 
@@ -136,12 +135,8 @@ def filters_in(words: list[str], tool: str) -> tuple[list[str], list[str]]:
     return filters, targets
 
 
-def words_of(line: str) -> list[str]:
-    return _WORD.findall(line)
-
-
 def does_something(script: str) -> bool:
-    return any(not _is_inert(words) for _, words, _ in _commands(script))
+    return any(not _is_inert(one.words) for one in commands_in(script))
 
 
 def _acts(words: list[str]) -> bool:
@@ -160,20 +155,11 @@ def _bare(words: list[str]) -> list[str]:
     return list(dropwhile(_LEAD_IN.fullmatch, words))
 
 
-def _commands(script: str) -> Iterator[tuple[str, list[str], str]]:
-    """Yield each simple command, between the operators before and after it."""
-    for line in re.sub(r"\\\n|(?<=&&|\|\|)\s*\n", " ", script).split("\n"):
-        before = ""
-        words: list[str] = []
-        for word in [*words_of(line[:2000]), "#"]:
-            if word in _OPERATORS or word.startswith("#"):
-                if words:
-                    yield before, words, word if word in _OPERATORS else ""
-                before, words = word, []
-                if word.startswith("#"):
-                    break
-            elif words or word not in ("then", "do", "else", "{", "("):
-                words.append(word)
+def _runs_of(words: list[str], place: str, pipefail: bool) -> list[Run]:
+    if len(words) == 1 and (captured := _CAPTURED.fullmatch(words[0])):
+        inner = runs_in(captured[1] or captured[2], place, pipefail=pipefail, errexit=False)
+        return [run._replace(text=words[0]) for run in inner]
+    return _make_runs(words, place) or list(filter(None, [_run(words, place)]))
 
 
 def _make_runs(words: list[str], place: str) -> list[Run]:
@@ -230,8 +216,20 @@ def _run(words: list[str], place: str) -> Run | None:
     return None
 
 
-def _hidden_by(first: str, operator: str, rest: str, pipefail: bool, errexit: bool) -> str:
-    """Return what hides a command's failure, given the operator and the commands after it."""
+def _hidden_by_groups(commands: list[Command], pipefail: bool) -> dict[int, str]:
+    """Return for each command what hides the failure of its group, as in `{ pytest; } || true`."""
+    hidden: dict[int, str] = {}
+    for first, last in groups_in(commands):
+        if cause := _hidden_by(commands[last : last + _AHEAD], pipefail, errexit=True):
+            hidden.update(dict.fromkeys(range(first, last), cause))
+    return hidden
+
+
+def _hidden_by(ahead: list[Command], pipefail: bool, errexit: bool) -> str:
+    """Return what hides the failure of the first of these commands."""
+    first, rest = ahead[0].words[0], " ; ".join(" ".join(one.words) for one in ahead[1:])
+    ending = next((one.after for one in ahead if one.after != "&&"), "")
+    operator = ending if ending == "||" else ahead[0].after
     following = rest.partition(" ; ")[0]
     if _FAILS.search(rest) and (operator, following) != ("||", "true"):
         return ""

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from heeler.keepalive.verdict.ci.commands import filters_in, words_of
+from heeler.keepalive.verdict.ci.commands import filters_in
 from heeler.keepalive.verdict.ci.model import Setting
+from heeler.keepalive.verdict.ci.shell import words_of
 from heeler.keepalive.verdict.paths import is_collected, is_test
 
 Effect = Literal["excludes", "includes", "floor", "tolerates", "note"]

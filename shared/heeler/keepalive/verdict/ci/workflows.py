@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from heeler.keepalive.verdict.ci.commands import filters_in, runs_in, words_of
+from heeler.keepalive.verdict.ci.commands import filters_in, runs_in
 from heeler.keepalive.verdict.ci.model import Config, Run, Setting
 from heeler.keepalive.verdict.ci.settings import paths_in
+from heeler.keepalive.verdict.ci.shell import words_of
 from heeler.keepalive.verdict.paths import is_prose
 
 _CHANGE_EVENTS = ("pull_request", "pull_request_target", "push", "merge_group", "workflow_call")
