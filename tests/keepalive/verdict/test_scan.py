@@ -2,8 +2,8 @@ import pytest
 
 from heeler.core.errors import RetryLater
 from heeler.keepalive.verdict import scan as scanning
-from heeler.keepalive.verdict.diff import FileChange, is_empty, is_prose_only
-from heeler.keepalive.verdict.scan import LARGEST_FILE, scan_diff
+from heeler.keepalive.verdict.diff import LARGEST_FILE, FileChange, is_empty, is_prose_only
+from heeler.keepalive.verdict.scan import scan_diff
 from tests.keepalive.verdict.diffs import edit, kinds, scan
 
 TEST = "def test_it():\n    assert f() == 1\n"

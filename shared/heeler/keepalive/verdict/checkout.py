@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from heeler.core.errors import HeelerError, UsageError, did_you_mean
-from heeler.keepalive.verdict.diff import FileChange, Read, Side, Status
-from heeler.keepalive.verdict.scan import LARGEST_FILE
+from heeler.keepalive.verdict.diff import LARGEST_FILE, FileChange, Read, Side, Status
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "removed", "R": "renamed"}
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")

@@ -12,6 +12,7 @@ Status = Literal["added", "removed", "modified", "renamed"]
 Read = Callable[[str, Side], bytes | None]
 """Return a file at the merge base ("old") or at the head ("new"), or None if it cannot be had."""
 
+LARGEST_FILE = 1024 * 1024
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
 
 

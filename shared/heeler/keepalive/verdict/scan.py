@@ -12,14 +12,13 @@ from heeler.keepalive.verdict import patches
 from heeler.keepalive.verdict.ci.compare import ConfigChange, config_findings
 from heeler.keepalive.verdict.ci.model import Config
 from heeler.keepalive.verdict.code.model import Function, Switch
-from heeler.keepalive.verdict.diff import FileChange, Read, Side
+from heeler.keepalive.verdict.diff import LARGEST_FILE, FileChange, Read, Side
 from heeler.keepalive.verdict.findings import Finding, Kind, finding, quoted
 from heeler.keepalive.verdict.paths import config_format, language_of, may_hold_tests
 from heeler.keepalive.verdict.removed_code import RemovedCode
 from heeler.keepalive.verdict.suite import Suite
 from heeler.keepalive.verdict.weakening import Comparison
 
-LARGEST_FILE = 1024 * 1024
 _SECONDS_A_FILE = 10.0
 _MOST_CRASHES = 3
 """After this many files have crashed or stalled the parser, the rest of the diff is left unread."""
