@@ -46,7 +46,6 @@ class PollReader(Reader):
         )
         self._known = poll_cache.pulls
         self._listed: dict[int, GitHubListedPull] = {}
-        self._requested: set[int] = set()
 
     def open_pulls(self, repo: str) -> list[GitHubListedPull]:
         listed = super().open_pulls(repo)
@@ -58,16 +57,14 @@ class PollReader(Reader):
     def pull(self, repo: str, number: int) -> GitHubPull:
         known, listed = self._known.get(number), self._listed.get(number)
         if known and listed and self._still_holds(repo, known, listed):
+            self.pulls_kept.setdefault(number, True)
             return known.pull.model_copy(update={"updated_at": max(listed.updated_at, known.pull.updated_at)})
         self._known.pop(number, None)
-        self._requested.add(number)
+        self.pulls_kept[number] = False
         pull = super().pull(repo, number)
         if pull.is_open and pull.merge_state is not MergeState.UNKNOWN:
             self._known[number] = _Known(pull, self._base_head(repo, pull), self.now)
         return pull
-
-    def is_kept(self, number: int) -> bool:
-        return number in self._known and number not in self._requested
 
     def _still_holds(self, repo: str, known: _Known, listed: GitHubListedPull) -> bool:
         return (

@@ -103,6 +103,8 @@ class Reader:
         self._trusts_counts = trusts_counts
         self._uncommented: set[tuple[str, int]] = set()
         self.logins = logins
+        self.pulls_kept: dict[int, bool] = {}
+        """A poll's reader notes here whether it first gave each pull request without asking GitHub."""
 
     @property
     def now(self) -> datetime:
@@ -253,10 +255,6 @@ class Reader:
         if self._trusts_counts and pull.comment_count == 0:
             self._uncommented.add((repo, number))
         return pull
-
-    def is_kept(self, number: int) -> bool:
-        """Say whether `pull` gave this pull request without asking GitHub. Only a poll's reader does that."""
-        return False
 
     def issue(self, repo: str, number: int, stamp: str) -> Issue | None:
         return self._fetcher.find(repo_path(repo, "issues", number), Issue, shapes.issue, stamp)

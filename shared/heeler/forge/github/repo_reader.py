@@ -137,7 +137,8 @@ class GitHubReader:
         return self._rest.pull(self._repo, number)
 
     def activity(self, pull: Pull, *, kept_checks: bool = False) -> Activity:
-        read_checks = self._kept_checks if kept_checks and self._rest.is_kept(pull.number) else self.checks
+        is_kept = kept_checks and self._rest.pulls_kept.get(pull.number)
+        read_checks = self._kept_checks if is_kept else self.checks
         with SideBySide() as calls:
             comments = calls.start(self.comments, pull.number)
             events = calls.start(self._rest.events, self._repo, pull.number)
