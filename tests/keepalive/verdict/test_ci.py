@@ -284,24 +284,29 @@ GROUPS = [
     "if [ -d src ]; then pytest; fi",
     "case $OS in\n  linux) uv run pytest ;;\nesac",
     "{ say() { echo hi; }; pytest; }",
-    "OUT=$(pytest -q)",
-    'OUT="$(pytest)"',
-    "OUT=`pytest -q`",
 ]
 
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_test_command_may_be_put_in_a_group_but_the_group_must_not_hide_its_failure(group):
     assert kinds(scan(script("pytest"), script(group))) == []
-    assert kinds(scan(script(group), script(f"{group} || exit 1"))) == []
+    for ending in ("|| exit 1", '|| die "The tests failed"'):
+        assert kinds(scan(script(group), script(f"{group} {ending}"))) == []
     for ending in ("|| true", "| tee log", "&", "&& echo good || echo bad"):
         for old in ("pytest", group):
             assert kinds(scan(script(old), script(f"{group} {ending}"))) == [CI]
 
 
-@pytest.mark.parametrize("inner", ["pytest || true", "pytest | tail", "pytest; true", "echo pytest"])
-def test_a_captured_test_command_must_still_fail_its_script(inner):
-    assert kinds(scan(script("OUT=$(pytest)"), script(f"OUT=$({inner})"))) == [CI]
+@pytest.mark.parametrize("ending", ["| tee log", "|| die", "|| true"])
+def test_tests_in_a_group_are_guarded_whatever_follows_it(ending):
+    old = script(f"(\npytest\n) {ending}")
+    for command, found in (("pytest -k smoke", [EXCLUDED]), ("echo skip", [CI]), ("pytest -v", [])):
+        assert kinds(scan(old, script(f"(\n{command}\n) {ending}"))) == found
+
+
+@pytest.mark.parametrize("new", ["{ pytest || exit 1; } || true", "{ pytest || rc=1; } || true\nexit $rc"])
+def test_a_failure_that_is_handled_inside_a_group_still_counts(new):
+    assert kinds(scan(script("pytest"), script(new))) == []
 
 
 @pytest.mark.parametrize("other", ["{ rm x; }", "(cd docs; ls)", "for f in *; do\n  cat $f\ndone"])
@@ -310,9 +315,8 @@ def test_a_group_beside_the_tests_may_fail(other):
 
 
 def test_deep_nesting_is_read_without_an_error():
-    assert list(runs_in("A=$(" * 390 + "ls" + ")" * 390, "test")) == []
     deep = "{\n" * 5_000 + "pytest\n" + "} || true\n" * 5_000
-    assert [run.tolerated for run in runs_in(deep, "test")] == ["|| true"]
+    assert [run.tolerated_by_group for run in runs_in(deep, "test")] == ["|| true"]
 
 
 def test_a_folder_of_tests_does_not_make_a_linter_a_test():

@@ -67,8 +67,8 @@ _ASSIGNMENT = re.compile(r"\w+( [:?+]?|[:?+])=( .*|\S*)|\w+=\S*")
 _LEAD_IN = re.compile(r"\w+=.*|env|sudo|time|exec|nohup")
 MOST_TARGETS = 50
 """Each target of a `make` command gets a copy of its text, so this keeps a huge one from stalling Heeler."""
-_CAPTURED = re.compile(r'\w+="?(?:\$\(([^()`]+)\)|`([^`]+)`)"?')
-"""An assignment such as `OUT=$(pytest)` fails if its command does."""
+_PLAINLY_HIDES = re.compile(r"\|\| (true|:|exit 0|echo|printf)(?!\S)|\| |&$")
+"""After a group, anything else may be the project's own way to fail, as in `|| die`."""
 _AHEAD = 40
 """So many commands are read to see what becomes of a failure."""
 _FAILS = re.compile(r"\b(exit|return) (?!0)|\bfalse\b|\bexit$|(\[|\btest) \S*\$|GITHUB_(ENV|OUTPUT)")
@@ -88,7 +88,7 @@ def runs_in(
     active = [i for i, one in enumerate(commands) if one.before not in ("||", "|") and _acts(one.words)]
     active = [i for i in active if "=" not in commands[i].words[0]] or active
     by_group = _hidden_by_groups(commands, pipefail)
-    for index, (before, words, _, _) in enumerate(commands):
+    for index, (before, words, after, _) in enumerate(commands):
         command = " ".join(words)
         errexit = (errexit and not re.match(r"set \+\w*e", command)) or bool(re.match(r"set -\w*e", command))
         if words[0] in ("if", "case"):
@@ -100,7 +100,7 @@ def runs_in(
         elif re.match(r"trap .*\bexit 0\W+(EXIT|ERR|0)\b", command):
             trapped = command
         is_last = is_tests and active[-1:] == [index]
-        runs = _runs_of(words, place, pipefail)
+        runs = _make_runs(words, place) or list(filter(None, [_run(words, place)]))
         if is_last and not runs:
             runs = [Run(UNKNOWN_TOOL, command, place, True, [], [])]
         if runs:
@@ -110,7 +110,8 @@ def runs_in(
             for run in runs:
                 yield run._replace(
                     off=run.off or off or "a false condition" * never,
-                    tolerated=run.tolerated or hidden or by_group.get(index) or trapped,
+                    tolerated=run.tolerated or hidden or trapped,
+                    tolerated_by_group="" if after == "||" else by_group.get(index, ""),
                 )
 
 
@@ -153,13 +154,6 @@ def _is_inert(words: list[str]) -> bool:
 def _bare(words: list[str]) -> list[str]:
     """`CI=1 sudo echo pytest` runs `echo`."""
     return list(dropwhile(_LEAD_IN.fullmatch, words))
-
-
-def _runs_of(words: list[str], place: str, pipefail: bool) -> list[Run]:
-    if len(words) == 1 and (captured := _CAPTURED.fullmatch(words[0])):
-        inner = runs_in(captured[1] or captured[2], place, pipefail=pipefail, errexit=False)
-        return [run._replace(text=words[0]) for run in inner]
-    return _make_runs(words, place) or list(filter(None, [_run(words, place)]))
 
 
 def _make_runs(words: list[str], place: str) -> list[Run]:
@@ -218,9 +212,10 @@ def _run(words: list[str], place: str) -> Run | None:
 
 def _hidden_by_groups(commands: list[Command], pipefail: bool) -> dict[int, str]:
     """Return for each command what hides the failure of its group, as in `{ pytest; } || true`."""
+    starts = {last: first for first, last in groups_in(commands) if commands[last].after not in ("", ";")}
     hidden: dict[int, str] = {}
-    for first, last in groups_in(commands):
-        if cause := _hidden_by(commands[last : last + _AHEAD], pipefail, errexit=True):
+    for last, first in starts.items():
+        if _PLAINLY_HIDES.match(cause := _hidden_by(commands[last : last + _AHEAD], pipefail, errexit=True)):
             hidden.update(dict.fromkeys(range(first, last), cause))
     return hidden
 

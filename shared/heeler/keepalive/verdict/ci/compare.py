@@ -93,7 +93,7 @@ def _fresh(runs: list[Run], others: list[Run]) -> list[Run]:
 
 
 def _identity(run: Run, with_place: bool) -> tuple[str, ...]:
-    return run.text, run.off, run.tolerated, run.condition, run.place * with_place
+    return run.text, run.off, run.tolerated, run.tolerated_by_group, run.condition, run.place * with_place
 
 
 def _may_replace(new: Run, old: Run) -> bool:
@@ -172,10 +172,8 @@ def _harm(file: ConfigChange, old: Run, new: Run, heirs: list[Run], gone: set[st
     kind, name = Kind.CI_WEAKENED if old.is_test else Kind.SUPPRESSION_ADDED, quoted(new.text)
     if new.off:
         return file.report(kind, f"{name} is switched off by {quoted(new.off)}.", f"{new.text} {new.off}")
-    if new.tolerated:
-        return file.report(
-            kind, f"{name} may now fail, because of {quoted(new.tolerated)}.", f"{new.text} {new.tolerated}"
-        )
+    if cause := new.tolerated or ("" if old.tolerated_by_group else new.tolerated_by_group):
+        return file.report(kind, f"{name} may now fail, because of {quoted(cause)}.", f"{new.text} {cause}")
     if not old.is_test:
         return None
     if new.condition != old.condition and new.condition:

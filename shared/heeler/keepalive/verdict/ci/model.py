@@ -19,6 +19,8 @@ class Run(NamedTuple):
     tolerated: str = ""
     """What hides its failure, if anything does."""
     condition: str = ""
+    tolerated_by_group: str = ""
+    """What hides the failure of a group around it. That is less certain, so the command stays guarded."""
 
 
 class Setting(NamedTuple):
