@@ -68,6 +68,11 @@ def unfinished(world):
             yield f"The schedule {one.id} still waits for its job or its slot."
 
 
+def _waits_for_the_day(plan):
+    decision = plan.evaluation.decision
+    return decision.reason is Reason.AT_CAPACITY and "max_daily_rounds" in decision.message
+
+
 def _unfinished_pulls(world):
     """By a poll that has seen all that happened: it must find nothing to write, and no passing wait."""
     sweep, changes = world.pulls.sweep or (None, None)
@@ -82,7 +87,9 @@ def _unfinished_pulls(world):
             yield f"The poll passed #{number} over."
             continue
         reason = plan.evaluation.decision.reason
-        for_the_day = reason is Reason.AT_CAPACITY and "max_daily_rounds" in plan.evaluation.decision.message
+        # After a refusal, another pull request may be next to try the agent, and the day's cap holds both.
+        held = plans.values() if reason is Reason.AGENT_UNAVAILABLE else [plan]
+        for_the_day = any(one.ledger.agent == plan.ledger.agent and _waits_for_the_day(one) for one in held)
         if plan.writes or reason.verdict is Verdict.ROUND or (reason in _PASSING and not for_the_day):
             yield f"#{number} is still at {reason}, with {len(plan.writes)} writes to make."
         head = world.workspace.get(Head, Head.at(run_of(sweep.repo, number, plan.ledger.runs).id))
