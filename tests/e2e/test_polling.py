@@ -38,13 +38,17 @@ def quiet(world):
     return pr
 
 
-@pytest.fixture
-def done(world):
-    pr = world.open_pr("[x]")
+def watched_to(world, tasks, reason):
+    pr = world.open_pr(tasks)
     world.watch()
     world.run(2 * MINUTE)
-    assert world.reason(pr) == "done"
+    assert world.reason(pr) == reason
     return pr
+
+
+@pytest.fixture
+def done(world):
+    return watched_to(world, "[x]", "done")
 
 
 def test_a_push_to_another_branch_costs_no_request_for_this_pull_request(world, quiet):
@@ -64,11 +68,7 @@ def test_ci_that_is_under_way_is_read_at_every_poll(world, quiet):
 
 @pytest.fixture
 def at_work(world):
-    pr = world.open_pr("[ ]")
-    world.watch()
-    world.run(2 * MINUTE)
-    assert world.reason(pr) == "agent-working"
-    return pr
+    return watched_to(world, "[ ]", "agent-working")
 
 
 def checks_asked_for(world, pr, since):

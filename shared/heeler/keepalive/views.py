@@ -12,8 +12,7 @@ from heeler.api.inbox import Choice, InboxItem
 from heeler.api.shapes import View, moment
 from heeler.core.clock import as_datetime
 from heeler.engine.actions.records import Risk
-from heeler.keepalive.config.repo_config import OPERATOR
-from heeler.keepalive.config.settings import combine, for_repo
+from heeler.keepalive.config.repo_config import operator_settings_of
 from heeler.keepalive.inbox import offers
 from heeler.keepalive.inbox.health import Health
 from heeler.keepalive.report.scoreboard import agents_in, totals_of
@@ -284,7 +283,7 @@ def guidance_views(ledger: Ledger) -> list[GuidanceView]:
 
 
 def agents_of(watch: Watch) -> list[str]:
-    return combine(for_repo(watch.settings, watch.repo), origin=OPERATOR).agents_for(watch.repo)
+    return operator_settings_of(watch).agents_for(watch.repo)
 
 
 def pull_view(pull: Summary) -> PullView:

@@ -108,6 +108,11 @@ def read_repo_config(reader: RepoReader, watch: Watched, *, kept: bool = False) 
     )
 
 
+def operator_settings_of(watch: Watched) -> Settings:
+    """Return the repository's settings without its own file. This needs no request."""
+    return combine(for_repo(watch.settings, watch.repo), origin=OPERATOR)
+
+
 def verified(reader: RepoReader, repo: str, *, kept: bool = False) -> Repository:
     """Fetch the repository, and raise an error if it has moved.
 

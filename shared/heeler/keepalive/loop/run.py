@@ -11,8 +11,7 @@ from heeler.engine.trees.definition import Definition
 from heeler.engine.trees.leaves import LeafContext, Leaves
 from heeler.engine.trees.loader import load_tree
 from heeler.forge.forges import Forges
-from heeler.keepalive.config.repo_config import OPERATOR, read_repo_config
-from heeler.keepalive.config.settings import combine, for_repo
+from heeler.keepalive.config.repo_config import operator_settings_of, read_repo_config
 from heeler.keepalive.events.decisions import decision_starts
 from heeler.keepalive.loop.declined import was_declined
 from heeler.keepalive.loop.merges import auto_merge, withdrawals
@@ -61,8 +60,7 @@ def _evaluate(
 
 def _may_keep_facts(watch: Watch, now: float) -> bool:
     """A guard reads the repository's facts again before any write. The runner's jobs have no such guard."""
-    runner = combine(for_repo(watch.settings, watch.repo), origin=OPERATOR).runner
-    return watch.is_kept_up(now) and not runner.allows(watch.repo)
+    return watch.is_kept_up(now) and not operator_settings_of(watch).runner.allows(watch.repo)
 
 
 def news_of(workspace: Workspace, plan: Plan) -> list[Change]:
